@@ -1,0 +1,32 @@
+"""Small neural networks trained by evolution, as scikit-learn estimators on DEAP toolboxes."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use: scikit-learn and numba take a second, and `evonet --help` needs neither.
+_HOMES = {
+    "evonet.estimators": ["EvoMLPClassifier", "EvoMLPRegressor"],
+    "evonet.search": ["ACO", "ES", "GA", "Algorithm", "Problem"],
+    "evonet.refinement": ["LBFGS", "LM", "Backprop", "Refiner"],
+    "evonet.tables": ["TableEncoder", "read_table"],
+    "evonet.storage": ["load", "save"],
+    "evonet.exporting": ["export"],
+    "evonet.analysis": ["compare", "optimize_inputs"],
+    "evonet.reporting": ["report"],
+}
+__all__ = [name for names in _HOMES.values() for name in names] + ["plotting"]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "plotting":
+        return import_module("evonet.plotting")
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(home), name)
+    raise AttributeError(f"module 'evonet' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, "__version__"])

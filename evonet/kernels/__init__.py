@@ -1,0 +1,1 @@
+"""The compiled passes over a table: losses, derivatives and gradient descent."""

@@ -1,0 +1,89 @@
+"""The output layer's activation and loss, and their derivatives, over a tile.
+
+The *error* E is the weighted sum over rows of ½·(squared error), or of the log-loss.
+"""
+
+import numpy as np
+
+from evonet.kernels.activations import LOG2_E, bounded_exp2
+from evonet.kernels.compiling import subroutine
+from evonet.kernels.simd import lanes, load, log, maximum, store, total, zero
+
+LINEAR_SQUARED, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(4)
+
+
+@subroutine
+def finish(
+    loss: int, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, count: int
+) -> float:
+    """Apply the output activation in place, and return the tile's error."""
+    error = zero(outputs)
+    for r in range(0, count, lanes(outputs)):
+        row_error = zero(outputs)
+        if loss == SOFTMAX_LOG:
+            top, mass = load(outputs, 0, r), zero(outputs)
+            for k in range(1, len(outputs)):
+                top = maximum(top, load(outputs, k, r))
+            for k in range(len(outputs)):
+                gap = load(outputs, k, r) - top
+                share = bounded_exp2(gap * LOG2_E)
+                mass += share
+                row_error -= load(targets, k, r) * gap
+                store(outputs, k, r, share)
+            row_error += log(mass)
+            for k in range(len(outputs)):
+                store(outputs, k, r, load(outputs, k, r) / mass)
+        else:
+            for k in range(len(outputs)):
+                z = output = load(outputs, k, r)
+                target = load(targets, k, r)
+                if loss != LINEAR_SQUARED:
+                    output = 1.0 / (1.0 + bounded_exp2(z * -LOG2_E))
+                    store(outputs, k, r, output)
+                if loss == LOGISTIC_LOG:
+                    likelier = maximum(output, 1.0 - output)
+                    row_error += maximum(z, 0.0) - target * z + log(1.0 / likelier)
+                else:
+                    row_error += 0.5 * (output - target) * (output - target)
+        error += row_error * load(weights, 0, r)
+    return total(error)
+
+
+@subroutine
+def output_errors(
+    loss: int,
+    outputs: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    count: int,
+    errors: np.ndarray,
+) -> None:
+    """The derivative of E with respect to each output's pre-activation."""
+    for k in range(len(outputs)):
+        for r in range(0, count, lanes(outputs)):
+            output = load(outputs, k, r)
+            error = (output - load(targets, k, r)) * load(weights, 0, r)
+            if loss == LOGISTIC_SQUARED:
+                error = error * output * (1.0 - output)
+            store(errors, k, r, error)
+
+
+@subroutine
+def output_curvature(
+    loss: int, outputs: np.ndarray, weights: np.ndarray, count: int, curvature: np.ndarray
+) -> None:
+    """Each row's Gauss-Newton matrix G over the outputs; line k·m + i holds G[k, i]."""
+    m = len(outputs)
+    for k in range(m):
+        for i in range(m):
+            for r in range(0, count, lanes(outputs)):
+                output, entry = load(outputs, k, r), zero(outputs)
+                if i == k:
+                    spread = output * (1.0 - output)
+                    if loss == LINEAR_SQUARED:
+                        entry += 1.0
+                    else:
+                        entry = spread * spread if loss == LOGISTIC_SQUARED else spread
+                elif loss == SOFTMAX_LOG:
+                    entry -= output * load(outputs, i, r)
+                store(curvature, k * m + i, r, entry * load(weights, 0, r))

@@ -1,0 +1,47 @@
+"""The kernels' data layout: rows in tiles that fit the cache, stored column by column."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+TILE = 256
+
+
+class Tiles(NamedTuple):
+    """A table as (tile, column, row) arrays. The rows that pad the last tile weigh nothing."""
+
+    inputs: np.ndarray  # its last column is all ones, for the hidden biases
+    targets: np.ndarray
+    weights: np.ndarray
+    n_rows: int
+
+    @classmethod
+    def of(
+        cls, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, dtype: Any = np.float64
+    ) -> "Tiles":
+        inputs = _tiled(X, X.shape[1] + 1, dtype)
+        inputs[:, -1] = 1
+        tiled_targets = _tiled(targets, targets.shape[1], dtype)
+        return cls(inputs, tiled_targets, _tiled(weights[:, None], 1, dtype), len(X))
+
+    def part(self, start: int, stop: int) -> "Tiles":
+        """Tiles ``start`` to ``stop``, without copying."""
+        span, n_rows = slice(start, stop), min(self.n_rows, stop * TILE) - start * TILE
+        return Tiles(self.inputs[span], self.targets[span], self.weights[span], n_rows)
+
+
+def _aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
+    """Zeros that start on a cache line; a vector that straddles two loads at half the speed."""
+    size = math.prod(shape)
+    memory = np.zeros(size + 16, dtype)
+    start = -memory.ctypes.data % 64 // memory.itemsize
+    return memory[start : start + size].reshape(shape)
+
+
+def _tiled(table: np.ndarray, n_columns: int, dtype: Any) -> np.ndarray:
+    tiles = _aligned((-(-len(table) // TILE), n_columns, TILE), dtype)
+    for index, tile in enumerate(tiles):
+        rows = table[index * TILE : (index + 1) * TILE]
+        tile[: rows.shape[1], : len(rows)] = rows.T
+    return tiles

@@ -1,0 +1,1 @@
+"""The network, its genome, and its error on a table."""

@@ -1,0 +1,68 @@
+"""The threads of one fit."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TypeVar
+
+from joblib import effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_local = threading.local()
+_blas_lock = threading.Lock()
+_blas_limit = ExitStack()
+_running_fits = 0
+
+
+def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Map over the threads of the enclosing ``using_threads``; from one of them, map plainly."""
+    pool = getattr(_local, "pool", None)
+    return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
+
+
+@contextmanager
+def using_threads(n_jobs: int | None) -> Iterator[None]:
+    """Let ``spread`` use ``n_jobs`` threads, unless an outer joblib loop has the cores already."""
+    nested = bool(get_active_backend()[0].nesting_level)
+    with parallel_config(backend="threading"):
+        count = 1 if nested else effective_n_jobs(n_jobs or 1)
+    outer = getattr(_local, "pool", None)
+    _local.pool = pool = ThreadPoolExecutor(count) if count > 1 else None
+    try:
+        with _serial_blas():
+            yield
+    finally:
+        _local.pool = outer
+        if pool:
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _serial_blas() -> Iterator[None]:
+    """Threaded BLAS is slower on matrices this small, and rounds by its number of threads.
+
+    The limit is process-wide, so the first fit to start sets it and the last to end lifts it.
+    """
+    global _running_fits
+    with _blas_lock:
+        if not _running_fits:
+            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+        _running_fits += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _running_fits -= 1
+            if not _running_fits:
+                _blas_limit.close()
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()  # scans the loaded libraries, which takes milliseconds
