@@ -1,0 +1,54 @@
+"""What Levenberg-Marquardt becomes on wide networks: L-BFGS, preconditioned by K-FAC."""
+
+import numpy as np
+from scipy.optimize import minimize
+
+from evonet.network.architecture import Architecture
+from evonet.refinement.base import Descent
+from evonet.refinement.evidence import Evidence
+from evonet.refinement.kronecker import KroneckerCurvature
+
+_ITERATIONS_PER_ROUND = 12
+_STEPS_PER_ROUND = 6  # a round gains about as much as this many Levenberg-Marquardt steps
+
+
+def is_wide(architecture: Architecture, size: int) -> bool:
+    """Whether the whole Gauss-Newton matrix costs more time than its better steps save."""
+    return architecture.unit_length > 28 or architecture.length(size) > 1000
+
+
+def refine_wide(descent: Descent, tol: float) -> None:
+    """Rounds of L-BFGS. Between them the curvature, and a learnt prior, are estimated anew."""
+    objective = descent.objective
+    error = objective.error_and_gradient(descent.weights)[0]
+    descent.move_to(descent.weights, error)
+    if error == np.inf:
+        return
+    curvature = KroneckerCurvature(objective, descent.weights, descent.prior)
+    gain = np.inf
+    while (steps := min(descent.steps_left, _STEPS_PER_ROUND)) and gain > tol * _STEPS_PER_ROUND:
+        if descent.prior.learnt and descent.curve:
+            descent.prior = Evidence(descent, error, curvature.posterior()).best_prior()
+        weights, gain = _round(descent, curvature)
+        error = objective.error_and_gradient(weights)[0]
+        for _ in range(steps):
+            descent.step_to(weights, error)
+        curvature = KroneckerCurvature(objective, weights, descent.prior)
+    if descent.prior.learnt:
+        descent.log_evidence = Evidence(descent, error, curvature.posterior()).log_value()
+
+
+def _round(descent: Descent, curvature: KroneckerCurvature) -> tuple[np.ndarray, float]:
+    """The new weights, and the share by which the penalised error fell."""
+    start, beta, alphas, costs = descent.weights, descent.prior.beta, descent.alphas, []
+
+    def cost(whitened: np.ndarray) -> tuple[float, np.ndarray]:
+        weights = start + curvature.to_weights(whitened)
+        error, gradient = descent.objective.error_and_gradient(weights)
+        pull = alphas * weights
+        costs.append(beta * error + pull @ weights / 2)
+        return costs[-1], curvature.to_whitened(beta * gradient + pull)
+
+    options = {"maxiter": _ITERATIONS_PER_ROUND}
+    result = minimize(cost, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
+    return start + curvature.to_weights(result.x), 1 - result.fun / costs[0] if costs[0] else 0.0

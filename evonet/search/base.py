@@ -1,0 +1,72 @@
+"""The toolbox that every algorithm starts from."""
+
+from typing import Any
+
+import numpy as np
+from deap import base
+from sklearn.base import BaseEstimator
+
+from evonet.checks import check_number
+from evonet.search.batching import Batched, batch_map
+from evonet.search.coding import Coding, FloatCoding
+from evonet.search.individual import Individual
+from evonet.search.problem import Problem
+from evonet.search.space import Space
+
+
+class Algorithm(BaseEstimator):
+    """A search algorithm. Subclass it, extend ``toolbox``, and register a ``generate``."""
+
+    def check(self) -> None:
+        """Raise ``ValueError`` for a parameter that is not allowed."""
+
+    def coding(self) -> Coding:
+        return FloatCoding()
+
+    def toolbox(
+        self,
+        problem: Problem,
+        population_size: int = 50,
+        n_generations: int = 100,
+        random_state: Any = None,
+    ) -> base.Toolbox:
+        """A DEAP toolbox that searches ``problem``.
+
+        ``generate()`` returns a generation, in which survivors keep their fitness, and
+        ``update(individuals)`` takes it back evaluated. ``decode`` gives an individual's weights,
+        and ``encode`` makes one from weights. ``toolbox.space`` holds the problem, the random
+        generator ``rng`` and the last ``population``.
+        """
+        self.check()
+        check_number("population_size", population_size, 1, whole=True)
+        check_number("n_generations", n_generations, 1, whole=True)
+        rng = np.random.default_rng(random_state)
+        space = Space(rng, population_size, n_generations, problem, self.coding())
+        toolbox = base.Toolbox()
+        toolbox.space = space
+        toolbox.register("individual", space.random_individual)
+        toolbox.register("population", space.random_population)
+        toolbox.register("encode", space.encode)
+        toolbox.register("decode", space.decode)
+        toolbox.register("evaluate", Batched(space.evaluate))
+        toolbox.register("map", batch_map)
+        toolbox.register("clone", Individual.clone)
+        toolbox.register("generate", _random_generation, toolbox)
+        toolbox.register("update", space.advance)
+        return toolbox
+
+
+class RandomSearch(Algorithm):
+    """New random networks in every generation: what ``algorithm=None`` runs."""
+
+
+def _random_generation(toolbox: base.Toolbox) -> list[Individual]:
+    return toolbox.population(n=toolbox.space.population_size)
+
+
+def mutants(toolbox: base.Toolbox, individuals: list[Individual]) -> list[Individual]:
+    """Apply the toolbox's ``mutate``, and clear the fitness that it outdates."""
+    changed = [individual for (individual,) in toolbox.map(toolbox.mutate, individuals)]
+    for individual in changed:
+        individual.fitness.wvalues, individual.loss = (), None
+    return changed

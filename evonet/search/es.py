@@ -1,0 +1,67 @@
+"""The mutation-only evolution strategy."""
+
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from evonet.checks import check_number
+from evonet.search import topology
+from evonet.search.base import Algorithm, mutants
+from evonet.search.batching import Batched
+from evonet.search.individual import Individual, loss_of, pack, unpack
+from evonet.search.problem import Problem
+from evonet.search.space import Space
+
+
+class ES(Algorithm):
+    """The better half survives, and each survivor makes one mutant: w ← w + λ·N(0, P).
+
+    The variance P is the parent's loss, up to 1, so a worse parent's mutant strays further.
+
+    Parameters
+    ----------
+    step_size : float
+        λ.
+    topology_prob : float
+        The chance that a mutant also grows or loses a unit.
+    """
+
+    def __init__(self, step_size: float = 0.2, topology_prob: float = 0.1) -> None:
+        self.step_size = step_size
+        self.topology_prob = topology_prob
+
+    def check(self) -> None:
+        check_number("step_size", self.step_size, 0, above=True)
+        check_number("topology_prob", self.topology_prob, 0, 1)
+
+    def toolbox(
+        self,
+        problem: Problem,
+        population_size: int = 50,
+        n_generations: int = 100,
+        random_state: Any = None,
+    ) -> base.Toolbox:
+        """The common toolbox, with ``select`` and ``mutate``."""
+        toolbox = super().toolbox(problem, population_size, n_generations, random_state)
+        toolbox.register("select", tools.selBest)
+        toolbox.register("mutate", Batched(self._mutate, space=toolbox.space))
+        toolbox.register("generate", _generate, toolbox)
+        return toolbox
+
+    def _mutate(self, individuals: list[Individual], space: Space) -> None:
+        losses = [loss_of(parent) if parent.fitness.valid else 1.0 for parent in individuals]
+        genes, starts = pack(individuals)
+        deviations = np.repeat(np.sqrt(np.minimum(losses, 1.0)), np.diff(starts))
+        genes += self.step_size * deviations * space.rng.standard_normal(len(genes))
+        unpack(genes, starts, individuals)
+        topology.resize(individuals, probability=self.topology_prob, space=space)
+
+
+def _generate(toolbox: base.Toolbox) -> list[Individual]:
+    space: Space = toolbox.space
+    if not space.population:
+        return toolbox.population(n=space.population_size)
+    survivors = toolbox.select(space.population, (space.population_size + 1) // 2)
+    parents = survivors[: max(1, space.population_size // 2)]
+    return survivors + mutants(toolbox, list(map(toolbox.clone, parents)))

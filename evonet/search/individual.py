@@ -1,0 +1,108 @@
+"""An individual and its fitness: plain classes, because those from ``creator`` do not unpickle."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from deap import base
+
+from evonet.network.prior import Prior
+
+
+class Fitness(base.Fitness):
+    """One value, minimised. The overrides only save time: these run for every individual."""
+
+    weights = (-1.0,)
+
+    def __init__(self, values: tuple[float, ...] = ()) -> None:
+        self.wvalues = (-values[0],) if values else ()
+
+    @property
+    def values(self) -> tuple[float, ...]:
+        return (-self.wvalues[0],) if self.wvalues else ()
+
+    @values.setter
+    def values(self, values: tuple[float, ...]) -> None:
+        (value,) = values
+        self.wvalues = (-value if value == value else -np.inf,)  # NaN would break sorting
+
+    @values.deleter
+    def values(self) -> None:
+        self.wvalues = ()
+
+
+class Individual:
+    """A variable-length genome that DEAP's tools can treat as a list.
+
+    Attributes
+    ----------
+    genes : ndarray
+        The weights, or their bits under a binary coding.
+    fitness : Fitness
+    loss : float or None
+        The mean training loss at the last evaluation.
+    prior : Prior or None
+        The penalty that Bayesian refinement has learnt for this network or its parent.
+    """
+
+    __slots__ = ("fitness", "genes", "loss", "prior")
+
+    def __init__(self, genes: np.ndarray, prior: Prior | None = None) -> None:
+        self.genes, self.prior = genes, prior
+        self.fitness = Fitness()
+        self.loss: float | None = None
+
+    def clone(self, _memo: Any = None) -> "Individual":
+        twin = Individual(self.genes.copy(), self.prior)
+        twin.fitness.wvalues, twin.loss = self.fitness.wvalues, self.loss
+        return twin
+
+    __copy__ = __deepcopy__ = clone
+
+    def __len__(self) -> int:
+        return len(self.genes)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.genes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.genes[index].copy()  # a view would let DEAP's slice swaps corrupt a parent
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        if isinstance(index, slice) and np.ndim(value) and len(value) != len(self.genes[index]):
+            genes = self.genes.tolist()
+            genes[index] = value
+            self.genes = np.array(genes, self.genes.dtype)
+        else:
+            self.genes[index] = value
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.genes, dtype=dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Individual) and np.array_equal(self.genes, other.genes)
+
+    def __repr__(self) -> str:
+        return f"Individual({len(self)} genes, fitness={self.fitness.values})"
+
+
+def loss_of(individual: Individual) -> float:
+    """The loss, or the fitness where a user's own ``evaluate`` has given no loss."""
+    return individual.fitness.values[0] if individual.loss is None else individual.loss
+
+
+def ranked(individuals: Iterable[Individual]) -> list[Individual]:
+    """Best first: ``deap.tools.selBest``, without a Python call for every comparison."""
+    return sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)
+
+
+def pack(individuals: list[Individual]) -> tuple[np.ndarray, np.ndarray]:
+    """All the genes end to end, and where each individual starts, the end included."""
+    genes = [individual.genes for individual in individuals]
+    return np.concatenate(genes), np.array([0, *map(len, genes)]).cumsum()
+
+
+def unpack(genes: np.ndarray, starts: np.ndarray, individuals: list[Individual]) -> None:
+    bounds = starts.tolist()
+    for individual, start, stop in zip(individuals, bounds, bounds[1:], strict=False):
+        individual.genes = genes[start:stop]

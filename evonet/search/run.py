@@ -1,0 +1,24 @@
+"""What the operators of any search share."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from evonet.search.individual import Individual
+
+
+@dataclass(eq=False)
+class Run:
+    """A search's random numbers, and where it has got to."""
+
+    rng: np.random.Generator
+    population_size: int
+    n_generations: int
+    generation: int = field(default=0, init=False)
+    population: list[Individual] = field(default_factory=list, init=False)
+    memory: dict[str, Any] = field(default_factory=dict, init=False)  # a warm start keeps this
+
+    def advance(self, population: list[Individual]) -> None:
+        self.population = list(population)
+        self.generation += 1
