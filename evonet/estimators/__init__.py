@@ -1,0 +1,12 @@
+"""The scikit-learn estimators."""
+
+from evonet.estimators.base import EvoMLP
+from evonet.estimators.classifier import EvoMLPClassifier
+from evonet.estimators.regressor import EvoMLPRegressor
+
+ESTIMATORS: dict[str, type[EvoMLPRegressor] | type[EvoMLPClassifier]] = {
+    "regression": EvoMLPRegressor,
+    "classification": EvoMLPClassifier,
+}
+
+__all__ = ["ESTIMATORS", "EvoMLP", "EvoMLPClassifier", "EvoMLPRegressor"]

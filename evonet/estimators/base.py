@@ -1,0 +1,178 @@
+"""What the regressor and the classifier share."""
+
+import warnings
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from evonet.checks import is_integer, require
+from evonet.estimators.fitting import Fit, fit_network
+from evonet.estimators.planning import PARTS, make_plan, part
+from evonet.network.network import Network
+from evonet.network.threads import using_threads
+from evonet.search import Problem
+
+Table = tuple[Any, Any, Any]  # X, y and the sample weights, checked
+
+
+class SizeAndLoss(NamedTuple):
+    hidden_size: int
+    loss: float
+
+
+class EvoMLP(BaseEstimator):
+    """A network with one hidden layer, or an ensemble of them, trained by evolution."""
+
+    _task: str
+
+    def set_params(self, **params: Any) -> Self:
+        # `algorithm__mutation_prob` needs an object to set it on, also where a name was given.
+        for name in PARTS:
+            value = params.get(name, getattr(self, name))
+            if isinstance(value, str) and any(key.startswith(f"{name}__") for key in params):
+                params[name] = part(name, value)
+        return super().set_params(**params)
+
+    @property
+    def members(self) -> list[Self]:
+        """The fitted single networks: those of the ensemble, or this one."""
+        return vars(self).get("estimators_", [self])
+
+    def _interrupted(self) -> bool:
+        """Whether Ctrl-C cut the last fit short."""
+        stopped = any(member.stop_reason_ == "interrupt" for member in self.members)
+        return stopped or len(self.members) < self.n_ensemble
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        """Fit a copy and take over its state, so that a fit that fails changes nothing."""
+        make_plan(self.get_params(deep=False))
+        earlier = self.members if self.warm_start and hasattr(self, "n_features_in_") else []
+        fitted = type(self)(**self.get_params(deep=False))
+        X, *_ = table = fitted._validate_table(X, y, sample_weight)
+        fitted.input_range_ = np.stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
+        fitted.whole_inputs_ = (np.rint(X[:10_000]) == X[:10_000]).all(axis=0)
+        rng = _generator(self.random_state)
+        if self.n_ensemble == 1:
+            fitted._fit_one(table, rng, earlier[0] if earlier else None)
+        else:
+            fitted._fit_ensemble(table, rng, earlier)
+        for name in self._learnt():
+            delattr(self, name)
+        vars(self).update(fitted._learnt())
+        if self._interrupted():
+            warnings.warn("Training was interrupted; the best so far is kept.", stacklevel=3)
+        return self
+
+    def _validate_table(self, X: Any, y: Any, sample_weight: Any) -> Table:
+        raise NotImplementedError
+
+    def _learnt(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def _fit_one(
+        self, table: Table, rng: np.random.Generator, earlier: Self | None, averaged: bool = False
+    ) -> Self:
+        plan, (X, y, sample_weight) = make_plan(self.get_params(deep=False)), table
+        with using_threads(self.n_jobs):
+            problem = Problem(
+                X, y, self._task, self.hidden_size, activation=self.activation, loss=self.loss,
+                output_activation=self.output_activation, alpha=plan.alpha or 0.0,
+                sample_weight=sample_weight,
+            )  # fmt: skip
+            if earlier is not None:
+                self._check_resumable(earlier, problem)
+            fit = fit_network(
+                problem, plan, rng, warp=self.warp is not None,
+                robust=getattr(self, "robust", False), averaged=averaged,
+                earlier=earlier and earlier.fit_,
+            )  # fmt: skip
+        return self._adopt(fit)
+
+    def _fit_ensemble(self, table: Table, rng: np.random.Generator, earlier: list[Self]) -> None:
+        seeds = rng.integers(2**32, size=self.n_ensemble).tolist()
+        rounds = -(-self.n_ensemble // effective_n_jobs(self.n_jobs))
+        jobs = []
+        for index, seed in enumerate(seeds):
+            member = self._member(seed).set_params(
+                max_time=self.max_time and self.max_time / rounds
+            )
+            start = earlier[index] if index < len(earlier) else None
+            jobs.append(delayed(member._fit_one)(table, _generator(seed), start, averaged=True))
+        self.estimators_: list[Self] = []
+        with suppress(KeyboardInterrupt):  # the members that are done are kept
+            for member in Parallel(self.n_jobs, return_as="generator")(jobs):
+                self.estimators_.append(member)
+                if member.stop_reason_ == "interrupt":
+                    break
+        if not self.estimators_:
+            raise KeyboardInterrupt
+
+    def _member(self, seed: int) -> Self:
+        """An unfitted member of this ensemble, which knows what it does of the table."""
+        own = {"n_ensemble": 1, "n_jobs": None, "random_state": seed}
+        member = type(self)(**self.get_params(deep=False) | own)
+        vars(member).update(self._learnt())
+        return member
+
+    def _check_resumable(self, earlier: Self, problem: Problem) -> None:
+        def traits(model: Self, architecture: Any) -> dict[str, Any]:
+            lists = {
+                name: list(getattr(model, name, [])) for name in ("classes_", "feature_names_in_")
+            }
+            return lists | vars(architecture)
+
+        before = traits(earlier, earlier.network_.architecture)
+        for name, value in traits(self, problem.architecture).items():
+            require(name, value, value == before[name], f"{before[name]!r} for warm_start")
+
+    def _adopt(self, fit: Fit) -> Self:
+        """Show a fit as scikit-learn's fitted attributes."""
+        network, outcome = fit.network, fit.outcome
+        layers = network.unscaled_layers()
+        self.fit_, self.network_, self.hidden_size_ = fit, network, network.size
+        self.coefs_ = [layers.input_weights, layers.output_weights]
+        self.intercepts_ = [layers.hidden_biases, layers.output_biases]
+        self.input_warps_, self.target_warps_ = network.inputs.warps, network.targets.warps
+        self.history_, self.loss_curve_, self.loss_ = (
+            outcome.history,
+            outcome.loss_curve,
+            outcome.loss,
+        )
+        self.n_generations_, self.n_evaluations_ = len(outcome.history), outcome.n_evaluations
+        self.n_iter_, self.stop_reason_ = outcome.n_steps, outcome.stop_reason
+        self.outliers_, self.temperature_ = fit.outliers, fit.temperature
+        self.pareto_front_: list[SizeAndLoss] = []
+        for size, loss in sorted(outcome.least_losses.items()):
+            if not self.pareto_front_ or loss < self.pareto_front_[-1].loss:
+                self.pareto_front_.append(SizeAndLoss(size, loss))
+        if "pheromone" in outcome.memory:
+            self.pheromone_ = outcome.memory["pheromone"]
+        return self
+
+    def _outputs(self, X: np.ndarray) -> np.ndarray:
+        """For checked rows: one column for each target, or for each class's probability."""
+        members = self.members
+        return sum(self._outputs_of(member.network_, X) for member in members) / len(members)
+
+    @staticmethod
+    def _outputs_of(network: Network, X: np.ndarray) -> np.ndarray:
+        return network.predict(X)
+
+    def _validate_inputs(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
+
+
+def _generator(random_state: Any) -> np.random.Generator:
+    """Never NumPy's global state, which is what scikit-learn would use for None."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = int(random_state.randint(2**31))
+    holds = random_state is None or isinstance(random_state, np.random.Generator)
+    holds = holds or (is_integer(random_state) and random_state >= 0)
+    allowed = "a non-negative integer, a NumPy Generator or RandomState, or None"
+    require("random_state", random_state, holds, allowed)
+    return np.random.default_rng(random_state)

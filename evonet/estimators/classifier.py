@@ -1,0 +1,140 @@
+"""The classifier."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import validate_data
+
+from evonet.checks import check_number, is_among, require
+from evonet.estimators.base import EvoMLP, Table
+from evonet.network.network import Network
+from evonet.refinement import Refiner
+from evonet.search import Algorithm
+from evonet.search.problem import row_weights
+
+LEAST_OUTPUT = 1e-12  # keeps every probability above zero, and a row's sum too
+
+
+class EvoMLPClassifier(ClassifierMixin, EvoMLP):
+    """A small neural network classifier whose weights and size are found by evolution.
+
+    Its parameters and attributes are those of ``EvoMLPRegressor``, but for these.
+
+    Parameters
+    ----------
+    loss : {"log_loss", "squared_error"}
+        "squared_error" has one output per class; 100 times that loss is the squared error
+        percentage. ``target_loss`` is in the same terms.
+    output_activation : {"auto", "softmax", "logistic", "identity"}
+        "auto" is softmax for the log-loss of more than two classes, and else logistic.
+    class_weight : dict, "balanced" or None
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    temperature_ : float
+        What the output layer was divided by after training, to calibrate the log-loss.
+    """
+
+    _task = "classification"
+
+    def __init__(
+        self,
+        algorithm: str | Algorithm | None = "ga",
+        hidden_size: int | tuple[int, int] = (1, 10),
+        *,
+        activation: str = "tanh",
+        refiner: str | Refiner | None = "lm",
+        hybrid: str = "memetic",
+        alpha: float | str = "auto",
+        warp: str | None = "auto",
+        loss: str = "log_loss",
+        output_activation: str = "auto",
+        class_weight: dict[Any, float] | str | None = None,
+        population_size: int | str = "auto",
+        n_generations: int | str = "auto",
+        n_iter_no_change: int | str | None = "auto",
+        target_loss: float | None = None,
+        max_time: float | None = None,
+        n_ensemble: int = 1,
+        warm_start: bool = False,
+        callback: Callable[[dict[str, Any]], Any] | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.hidden_size = hidden_size
+        self.activation = activation
+        self.refiner = refiner
+        self.hybrid = hybrid
+        self.alpha = alpha
+        self.warp = warp
+        self.loss = loss
+        self.output_activation = output_activation
+        self.class_weight = class_weight
+        self.population_size = population_size
+        self.n_generations = n_generations
+        self.n_iter_no_change = n_iter_no_change
+        self.target_loss = target_loss
+        self.max_time = max_time
+        self.n_ensemble = n_ensemble
+        self.warm_start = warm_start
+        self.callback = callback
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the network."""
+        return self._fit(X, y, sample_weight)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each of ``classes_``."""
+        return self._outputs(self._validate_inputs(X))
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return np.log(self.predict_proba(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likeliest class."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _validate_table(self, X: Any, y: Any, sample_weight: Any) -> Table:
+        name = getattr(y, "name", None)
+        X, y = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        if isinstance(name, str):
+            self.target_names_ = [name]
+        weights = row_weights(sample_weight, len(y))
+        if self.class_weight is not None:
+            totals = np.bincount(codes, weights)
+            factors = self._class_factors(totals)
+            # Class weights shift the balance; they are no more or less evidence.
+            weights = weights * (factors * (totals.sum() / (factors @ totals or 1)))[codes]
+        return X, y, weights
+
+    def _class_factors(self, totals: np.ndarray) -> np.ndarray:
+        given, labels = self.class_weight, self.classes_.tolist()
+        if is_among(given, ["balanced"]):
+            return 1 / np.where(totals > 0, totals, np.inf)
+        require("class_weight", given, isinstance(given, dict), "a dict, 'balanced' or None")
+        assert isinstance(given, dict)
+        known = set(given) <= set(labels) or set(labels) <= set(given)
+        require("class_weight", given, known, f"keyed by the classes {labels}")
+        for label, factor in given.items():
+            check_number(f"class_weight[{label!r}]", factor, 0)
+        return np.array([given.get(label, 1.0) for label in labels], dtype=np.float64)
+
+    @staticmethod
+    def _outputs_of(network: Network, X: np.ndarray) -> np.ndarray:
+        outputs = network.predict(X)
+        if outputs.shape[1] == 1:
+            outputs = np.hstack([1 - outputs, outputs])
+        outputs = np.maximum(outputs, LEAST_OUTPUT)
+        return outputs / outputs.sum(axis=1, keepdims=True)

@@ -1,0 +1,82 @@
+"""From an estimator's parameters to a checked plan."""
+
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from evonet.checks import check_choice, check_flag, check_number, is_among, is_integer, require
+from evonet.limits import LIMITS
+from evonet.refinement import REFINERS, Refiner
+from evonet.search import ALGORITHMS, Algorithm, RandomSearch
+from evonet.search.problem import size_range
+from evonet.training.hybrids import HYBRIDS, Hybrid, Plain, Restarts
+from evonet.training.plan import Plan
+
+PARTS: dict[str, tuple[Mapping[str, type], type]] = {
+    "algorithm": (ALGORITHMS, Algorithm),
+    "refiner": (REFINERS, Refiner),
+}
+
+
+def part(name: str, value: Any) -> Any:
+    """The algorithm or refiner that a parameter names or holds, checked; or None."""
+    table, kind = PARTS[name]
+    allowed = f"{', '.join(map(repr, table))}, None, or an instance of {kind.__name__}"
+    require(name, value, is_among(value, [*table, None]) or isinstance(value, kind), allowed)
+    chosen = table[value]() if isinstance(value, str) else value
+    if chosen is not None:
+        chosen.check()
+    return chosen
+
+
+def make_plan(parameters: dict[str, Any]) -> Plan:
+    _check(parameters)
+    algorithm, refiner = (part(name, parameters[name]) for name in PARTS)
+    hybrid = HYBRIDS[parameters["hybrid"]]
+    if refiner is None:
+        hybrid = Hybrid
+    elif algorithm is None and hybrid.refines_all:
+        single = parameters["population_size"] == 1 and parameters["n_generations"] in ("auto", 1)
+        hybrid = Plain if single else Restarts
+    budget = {
+        name: automatic if parameters[name] == "auto" else parameters[name]
+        for name, automatic in hybrid.budget_for(size_range(parameters["hidden_size"])[1])
+        ._asdict()
+        .items()
+    }
+    alpha = parameters["alpha"]
+    if alpha == "auto":
+        alpha = refiner.auto_alpha if refiner else 0.0
+    return Plan(
+        algorithm or RandomSearch(),
+        refiner,
+        hybrid,
+        alpha,
+        **budget,
+        target_loss=parameters["target_loss"],
+        deadline=time.monotonic() + (parameters["max_time"] or math.inf),
+        callback=parameters["callback"],
+        verbose=parameters["verbose"],
+    )
+
+
+def _check(parameters: dict[str, Any]) -> None:
+    def number(name: str, *limits: float, **options: Any) -> None:
+        check_number(name, parameters[name], *limits, **options)
+
+    check_choice("hybrid", parameters["hybrid"], HYBRIDS)
+    check_choice("warp", parameters["warp"], ["auto", None])
+    number("alpha", 0, also=["auto"])
+    number("population_size", 1, LIMITS["individuals"], whole=True, also=["auto"])
+    number("n_generations", 1, whole=True, also=["auto"])
+    number("n_iter_no_change", 1, whole=True, also=["auto", None])
+    number("target_loss", 0, also=[None])
+    number("max_time", 0, above=True, also=[None])
+    number("n_ensemble", 1, LIMITS["ensemble members"], whole=True)
+    check_flag("warm_start", parameters["warm_start"])
+    callback, n_jobs, verbose = (parameters[name] for name in ("callback", "n_jobs", "verbose"))
+    require("callback", callback, callback is None or callable(callback), "a function or None")
+    holds = n_jobs is None or (is_integer(n_jobs) and n_jobs != 0)
+    require("n_jobs", n_jobs, holds, "a non-zero integer or None")
+    require("verbose", verbose, isinstance(verbose, bool) or is_integer(verbose), "an integer")

@@ -1,0 +1,160 @@
+"""The regressor."""
+
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from evonet.checks import check_flag
+from evonet.estimators.base import EvoMLP, Table
+from evonet.refinement import Refiner
+from evonet.search import Algorithm
+
+
+class EvoMLPRegressor(RegressorMixin, EvoMLP):
+    """A small neural network whose weights and size are found by evolution.
+
+    Inputs and targets are scaled inside, so give them in their own units.
+
+    Parameters
+    ----------
+    algorithm : {"ga", "es", "aco"}, Algorithm or None
+        None draws random networks: with a refiner that is restarts, or plain training at
+        ``population_size=1``; without one, random search.
+    hidden_size : int or (int, int)
+        The number of hidden units, or the range to search.
+    activation : {"tanh", "logistic", "relu"}
+    refiner : {"lm", "backprop", "lbfgs"}, Refiner or None
+        The gradient method. None is search alone.
+    hybrid : {"memetic", "sequential", "split", "fusion"}
+        How search and refiner take turns.
+    alpha : float or "auto"
+        The penalty ½·alpha·|w|² on the summed error. "auto" is Bayesian under "lm".
+    warp : "auto" or None
+        Reshape skewed inputs or targets where a pilot fit shows that it helps.
+    loss : "squared_error"
+    output_activation : {"auto", "identity", "logistic"}
+        A logistic output leaves targets in [0, 1] as they are, and scales others to [0.1, 0.9].
+    robust : bool
+        Leave out rows whose targets are gross errors; ``outliers_`` lists them.
+    population_size, n_generations : int or "auto"
+    n_iter_no_change : int, "auto" or None
+        Stop after this many generations without progress. None runs them all.
+    target_loss : float or None
+        Stop at this training loss: the mean squared error of the scaled targets.
+    max_time : float or None
+        Stop training after about this many seconds.
+    n_ensemble : int
+        Average this many independent searches.
+    warm_start : bool
+        Go on from the last fit's population.
+    callback : callable or None
+        Gets each generation's record, a dict; if it returns True the search stops.
+    n_jobs : int or None
+        Threads for one network, or joblib workers for an ensemble. It never changes the result.
+    verbose : int
+        Show a progress bar on stderr.
+    random_state : int, Generator, RandomState or None
+
+    Attributes
+    ----------
+    hidden_size_ : int
+    coefs_, intercepts_ : list of ndarray
+        As in scikit-learn's MLP, but in the user's units, after any warps.
+    input_warps_, target_warps_ : dict
+        The ``Warp`` of each warped column, by its index.
+    history_ : deap.tools.Logbook
+        ``gen``, ``nevals``, ``best`` and ``mean`` fitness, and the best's ``loss`` and
+        ``hidden_size``.
+    loss_curve_ : list of float
+        The best's loss after each generation, then after each step of the last refinement.
+    loss_ : float
+    pareto_front_ : list of (hidden_size, loss)
+    n_generations_, n_evaluations_, n_iter_ : int
+        ``n_iter_`` counts the refiner's steps.
+    stop_reason_ : str
+    outliers_ : ndarray
+    estimators_ : list
+        An ensemble's members, which carry the attributes above.
+    """
+
+    _task = "regression"
+
+    def __init__(
+        self,
+        algorithm: str | Algorithm | None = "ga",
+        hidden_size: int | tuple[int, int] = (1, 10),
+        *,
+        activation: str = "tanh",
+        refiner: str | Refiner | None = "lm",
+        hybrid: str = "memetic",
+        alpha: float | str = "auto",
+        warp: str | None = "auto",
+        loss: str = "squared_error",
+        output_activation: str = "auto",
+        robust: bool = True,
+        population_size: int | str = "auto",
+        n_generations: int | str = "auto",
+        n_iter_no_change: int | str | None = "auto",
+        target_loss: float | None = None,
+        max_time: float | None = None,
+        n_ensemble: int = 1,
+        warm_start: bool = False,
+        callback: Callable[[dict[str, Any]], Any] | None = None,
+        n_jobs: int | None = None,
+        verbose: int = 0,
+        random_state: Any = None,
+    ) -> None:
+        self.algorithm = algorithm
+        self.hidden_size = hidden_size
+        self.activation = activation
+        self.refiner = refiner
+        self.hybrid = hybrid
+        self.alpha = alpha
+        self.warp = warp
+        self.loss = loss
+        self.output_activation = output_activation
+        self.robust = robust
+        self.population_size = population_size
+        self.n_generations = n_generations
+        self.n_iter_no_change = n_iter_no_change
+        self.target_loss = target_loss
+        self.max_time = max_time
+        self.n_ensemble = n_ensemble
+        self.warm_start = warm_start
+        self.callback = callback
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the network. ``y`` may have several columns."""
+        check_flag("robust", self.robust)
+        return self._fit(X, y, sample_weight)
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The predictions; with ``return_std``, also their standard deviations, noise included."""
+        X = self._validate_inputs(X)
+        shape = (len(X), -1) if self.n_outputs_ > 1 else len(X)
+        mean = self._outputs(X).reshape(shape)
+        return (mean, self._std(X).reshape(shape)) if return_std else mean
+
+    def _std(self, X: np.ndarray) -> np.ndarray:
+        members = self.members
+        return sum(member.fit_.spread.std(member.network_, X) for member in members) / len(members)
+
+    def _validate_table(self, X: Any, y: Any, sample_weight: Any) -> Table:
+        names = getattr(y, "columns", [getattr(y, "name", None)])
+        X, y = validate_data(self, X, y, dtype=np.float64, multi_output=True, y_numeric=True)
+        self.n_outputs_ = 1 if y.ndim == 1 else y.shape[1]
+        if all(isinstance(name, str) for name in names):
+            self.target_names_ = list(names)
+        return X, y, sample_weight
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

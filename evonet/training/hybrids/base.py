@@ -1,0 +1,47 @@
+"""A generation of search alone, which every hybrid extends."""
+
+from typing import NamedTuple
+
+from evonet.search.individual import Individual
+from evonet.training.trainer import Trainer
+
+
+class Budget(NamedTuple):
+    population_size: int
+    n_generations: int
+    n_iter_no_change: int | None
+
+
+class Hybrid:
+    budget = Budget(50, 300, 50)  # what "auto" means
+    watched = "best"  # the fitness whose stagnation ends the search
+    refines_all = False  # whether each individual is refined before it is judged
+    finishes = True  # whether the refiner then trains the winner to the end
+
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer, self.toolbox = trainer, trainer.toolbox
+        self.notes: dict[str, int] = {}  # further columns for the generation's record
+
+    @classmethod
+    def budget_for(cls, largest_size: int) -> Budget:
+        return cls.budget
+
+    @classmethod
+    def evolving(cls, population_size: int) -> int:
+        """How many of the population the algorithm gets."""
+        return population_size
+
+    def generation(self) -> list[Individual]:
+        """Make and judge one generation, and return all who compete in it."""
+        population = self.toolbox.generate()
+        self.develop(population)
+        self.toolbox.update(population)
+        return population
+
+    def develop(self, population: list[Individual]) -> None:
+        """Give each new individual a fitness, after any change that the hybrid makes to it."""
+        self.trainer.evaluate(population)
+
+    def reassess(self, individuals: list[Individual]) -> None:
+        """Judge individuals from an earlier fit as they are."""
+        self.trainer.evaluate(individuals)
