@@ -1,0 +1,37 @@
+"""A model as a formula on raw inputs, in other languages and formats."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from evonet.checks import check_choice
+from evonet.exporting.c import to_c
+from evonet.exporting.excel import to_excel
+from evonet.exporting.latex import to_latex
+from evonet.exporting.matlab import to_matlab
+from evonet.exporting.onnx import to_onnx
+from evonet.exporting.python import to_python
+from evonet.files import PathLike, write_files
+from evonet.model import Model
+
+FORMATS: dict[str, Callable[[Model], str | bytes]] = {
+    "python": to_python,
+    "c": to_c,
+    "matlab": to_matlab,
+    "latex": to_latex,
+    "excel": to_excel,
+    "onnx": to_onnx,
+}
+
+
+def export(model: Any, to: str = "python", path: PathLike | None = None) -> Any:
+    """The model as source text or, for "excel" and "onnx", as a file's bytes.
+
+    Scaling, warps, the filling of gaps and the coding of categories are all inside.
+    If ``path`` is given, the result is written there too.
+    """
+    check_choice("to", to, FORMATS)
+    result = FORMATS[to](Model.of(model))
+    if path is not None:
+        write_files({Path(path): result.encode() if isinstance(result, str) else result})
+    return result

@@ -1,0 +1,111 @@
+"""One view of a fitted estimator, or of a pipeline of table encoder and estimator."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
+
+from evonet.estimators import EvoMLP
+from evonet.network.network import Network
+from evonet.tables.encoder import Input, TableEncoder, as_table
+
+
+@dataclass(frozen=True)
+class Model:
+    """*Inputs* are the user's columns; *features* are the numbers that the networks take."""
+
+    encoder: TableEncoder | None
+    estimator: EvoMLP
+
+    @classmethod
+    def of(cls, model: Any) -> "Model":
+        if isinstance(model, cls):
+            return model
+        *before, estimator = (
+            [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
+        )
+        if not isinstance(estimator, EvoMLP) or [type(step) for step in before] not in (
+            [],
+            [TableEncoder],
+        ):
+            steps = ", ".join(type(step).__name__ for step in [*before, estimator])
+            raise ValueError(
+                "model must be an evonet estimator, alone or in a Pipeline after one TableEncoder; "
+                f"got {steps}. The estimators scale their inputs themselves."
+            )
+        check_is_fitted(estimator)
+        return cls(before[0] if before else None, estimator)
+
+    @cached_property
+    def inputs(self) -> list[Input]:
+        if self.encoder:
+            return self.encoder.inputs_
+        numbered = [f"x{j + 1}" for j in range(self.estimator.n_features_in_)]
+        return [Input(name) for name in getattr(self.estimator, "feature_names_in_", numbered)]
+
+    @property
+    def input_names(self) -> list[str]:
+        return [item.name for item in self.inputs]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The features of each input."""
+        ends = np.cumsum([item.width for item in self.inputs]).tolist()
+        return [slice(end - item.width, end) for end, item in zip(ends, self.inputs, strict=True)]
+
+    @cached_property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """The training range of each numeric input."""
+        low, high = self.estimator.input_range_.tolist()
+        pairs = zip(self.inputs, self.spans, strict=True)
+        return {item.name: (low[at.start], high[at.start]) for item, at in pairs if not item.levels}
+
+    @property
+    def networks(self) -> list[Network]:
+        return [member.network_ for member in self.estimator.members]
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels of a classifier; a regressor has none."""
+        return getattr(self.estimator, "classes_", np.empty(0)).tolist()
+
+    @property
+    def target_names(self) -> list[str]:
+        count = getattr(self.estimator, "n_outputs_", 1)
+        numbered = [f"y{k + 1}" for k in range(count)] if count > 1 else ["y"]
+        return getattr(self.estimator, "target_names_", numbered)
+
+    @property
+    def output_names(self) -> list[str]:
+        return [f"P({label})" for label in self.classes] or self.target_names
+
+    def features(self, X: Any) -> np.ndarray:
+        if self.encoder:
+            return self.encoder.transform(X)
+        return self.estimator._validate_inputs(self.for_estimator(X))
+
+    def for_estimator(self, X: Any) -> Any:
+        """The table with or without column names, as the estimator was fitted."""
+        if hasattr(self.estimator, "feature_names_in_"):
+            return as_table(X, list(self.estimator.feature_names_in_))
+        return X.to_numpy() if isinstance(X, pd.DataFrame) else X
+
+    def outputs(self, features: np.ndarray) -> np.ndarray:
+        """One column for each target, or for each class's probability."""
+        return self.estimator._outputs(features)
+
+    def output_index(self, output: Any) -> int:
+        """Which output a target's name or index, or a class, stands for."""
+        options = self.classes or self.target_names
+        if output is None and len(options) == (2 if self.classes else 1):
+            return len(options) - 1
+        texts = [str(option) for option in options]
+        if str(output) in texts:
+            return texts.index(str(output))
+        if not self.classes and output in range(len(options)):
+            return int(output)
+        raise ValueError(f"output must be one of {options}; got {output!r}.")

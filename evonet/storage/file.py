@@ -1,0 +1,54 @@
+"""A model as versioned JSON. docs/model-format.md describes it; loading runs no code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+import evonet
+from evonet.files import PathLike, read_bytes, write_files
+from evonet.model import Model
+from evonet.storage.reading import read_model
+from evonet.storage.writing import describe_model
+
+FORMAT = "evonet-model"
+VERSION = 1
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted estimator or pipeline. An existing file is replaced whole or not at all."""
+    write_files({Path(path): to_bytes(model)})
+
+
+def to_bytes(model: Any) -> bytes:
+    document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
+    document |= describe_model(Model.of(model))
+    document["steps"] = list(model.named_steps) if isinstance(model, Pipeline) else None
+    return json.dumps(document, allow_nan=False).encode() + b"\n"
+
+
+def load(path: PathLike) -> Any:
+    """The estimator or pipeline that ``save`` wrote."""
+    content = read_bytes(path)
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged, or is not a model file: {error}.") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} is not an evonet model file.")
+    if (version := document.get("version")) != VERSION:
+        raise ValueError(
+            f"{path} has format version {version!r}, and this evonet reads version {VERSION}. "
+            "If a newer evonet saved it, upgrade."
+        )
+    try:
+        model = read_model(document)
+        if document["steps"] is None and model.encoder is None:
+            return model.estimator
+        steps = [step for step in (model.encoder, model.estimator) if step is not None]
+        return Pipeline(list(zip(map(str, document["steps"]), steps, strict=True)))
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: {error} is missing or unknown.") from error
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from error

@@ -1,0 +1,98 @@
+"""From a model to the plain values of its file."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from evonet.estimators import EvoMLP
+from evonet.estimators.planning import PARTS
+from evonet.model import Model
+from evonet.network.scaling import Scaling
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    estimator = model.estimator
+    if not all(isinstance(label, str | int | float) for label in model.classes):
+        raise ValueError(
+            f"Only classes that are text or numbers can be saved; got {model.classes}."
+        )
+    return _plain(
+        {
+            "task": estimator._task,
+            "parameters": _parameters(estimator),
+            "inputs": [item._asdict() for item in model.inputs] if model.encoder else None,
+            "feature_names": getattr(estimator, "feature_names_in_", None),
+            "feature_range": estimator.input_range_,
+            "whole_features": estimator.whole_inputs_,
+            "target_names": getattr(estimator, "target_names_", None),
+            "classes": model.classes or None,
+            "members": [_member(member) for member in estimator.members],
+        }
+    )
+
+
+def _parameters(estimator: EvoMLP) -> dict[str, Any]:
+    parameters = estimator.get_params(deep=False) | {"callback": None}
+    if not isinstance(parameters["random_state"], int | np.integer):
+        parameters["random_state"] = None
+    if isinstance(parameters.get("class_weight"), dict):
+        parameters["class_weight"] = list(parameters["class_weight"].items())
+    for name, (table, _) in PARTS.items():
+        part = parameters[name]
+        if part is not None and not isinstance(part, str):
+            # A user's subclass is code, so it is saved as the class it extends, if there is one.
+            parameters[name] = next(
+                (
+                    {
+                        "name": key,
+                        "parameters": {
+                            p: getattr(part, p, v) for p, v in kind().get_params().items()
+                        },
+                    }
+                    for key, kind in table.items()
+                    if isinstance(part, kind)
+                ),
+                None,
+            )
+    return parameters
+
+
+def _member(member: EvoMLP) -> dict[str, Any]:
+    fit, network = member.fit_, member.network_
+    outcome = fit.outcome
+    return {
+        "seed": member.random_state if isinstance(member.random_state, int) else None,
+        "activation": network.architecture.activation,
+        "output_activation": network.architecture.output_activation,
+        "input_scaling": _scaling(network.inputs),
+        "target_scaling": _scaling(network.targets),
+        **network.layers._asdict(),
+        "temperature": fit.temperature,
+        "spread": fit.spread and vars(fit.spread),
+        "outliers": fit.outliers,
+        "loss": outcome.loss,
+        "stop_reason": outcome.stop_reason,
+        "n_evaluations": outcome.n_evaluations,
+        "n_steps": outcome.n_steps,
+        "history": outcome.history,
+        "loss_curve": outcome.loss_curve,
+        "least_losses": sorted(outcome.least_losses.items()),
+        "pheromone": outcome.memory.get("pheromone"),
+    }
+
+
+def _scaling(scaling: Scaling) -> dict[str, Any]:
+    warps = [{"column": column, **warp._asdict()} for column, warp in scaling.warps.items()]
+    return {"centre": scaling.centre, "scale": scaling.scale, "warps": warps}
+
+
+def _plain(value: Any) -> Any:
+    """JSON's own types. It has no infinity, so an overflowed loss becomes null."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if value == math.inf else value
