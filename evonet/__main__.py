@@ -1,0 +1,3 @@
+from evonet.cli import main
+
+main()

@@ -1,0 +1,176 @@
+"""The methods and the usual baselines on one table, at equal budget, over several seeds."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from evonet.analysis.baselines import PLAIN_BP, linear_model, plain
+from evonet.analysis.validation import fit_and_predict, folds, score
+from evonet.checks import check_choice, check_number
+from evonet.estimators import ESTIMATORS, EvoMLP
+from evonet.estimators.planning import make_plan
+from evonet.refinement import LM
+from evonet.refinement.wide import is_wide
+from evonet.tables.dataset import infer_task
+from evonet.tables.encoder import as_table
+
+DEFAULT = "GA + LM, memetic (default)"
+METHODS: dict[str, dict[str, Any]] = {
+    "ES + LM, memetic": {"algorithm": "es"},
+    "ACO + LM, memetic": {"algorithm": "aco"},
+    "GA + BP, memetic": {"refiner": "backprop"},
+    "GA + BP, sequential": {"refiner": "backprop", "hybrid": "sequential"},
+    "GA + BP, split": {"refiner": "backprop", "hybrid": "split"},
+    "GA + BP, fusion": {"refiner": "backprop", "hybrid": "fusion"},
+    "GA alone": {"refiner": None},
+    "ES alone": {"algorithm": "es", "refiner": None},
+    "ACO alone": {"algorithm": "aco", "refiner": None},
+    "restarted LM": {"algorithm": None, "population_size": 1, "refiner__max_iter": 60},
+    "plain BP": PLAIN_BP | {"n_generations": 1},
+    "random search": {"algorithm": None, "refiner": None},
+}
+_ENDLESS = 10**9
+_GRADIENT_WORK = 3
+
+
+class Trial(NamedTuple):
+    scores: dict[str, float]
+    work: np.ndarray  # done by each point of the curve, in evaluations
+    losses: np.ndarray
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """
+    Attributes
+    ----------
+    table : DataFrame
+        The mean and standard deviation of each held-out score, with the best method first.
+    runs : DataFrame
+        The scores of every method and seed.
+    curves : dict
+        For each method, a (work, training loss) pair of arrays from each seed.
+    """
+
+    table: pd.DataFrame
+    runs: pd.DataFrame
+    curves: dict[str, list[tuple[np.ndarray, np.ndarray]]]
+
+    def __repr__(self) -> str:
+        return self.table.to_string(float_format="{:.4g}".format)
+
+
+def compare(
+    X: Any,
+    y: Any,
+    *,
+    task: str | None = None,
+    n_seeds: int = 5,
+    budget: str = "work",
+    methods: Mapping[str, Mapping[str, Any]] | None = None,
+    n_jobs: int | None = None,
+    random_state: int = 0,
+) -> Comparison:
+    """Give each method what the default took, and score it on a fifth of the rows held out.
+
+    Warps and the outlier search are off for all, so that only the training differs.
+
+    Parameters
+    ----------
+    budget : {"work", "time"}
+        "work" counts arithmetic, so the result is repeatable: an evaluation costs 1, a gradient
+        step 3, and a Levenberg-Marquardt step a third of the weights. "time" uses the clock.
+    methods : dict
+        Estimator parameters by name, to use instead of the usual methods.
+    """
+    task = task or infer_task(y)
+    check_choice("task", task, ESTIMATORS)
+    check_choice("budget", budget, ["work", "time"])
+    check_number("n_seeds", n_seeds, 1, whole=True)
+    table, y = as_table(X), np.asarray(y)
+    seeds = range(random_state, random_state + n_seeds)
+    jobs = (delayed(_trials)(table, y, task, seed, budget, methods or METHODS) for seed in seeds)
+    trials = Parallel(n_jobs)(jobs)
+    runs = pd.DataFrame(
+        {"method": name, "seed": seed, **trial.scores}
+        for seed, of_seed in zip(seeds, trials, strict=True)
+        for name, trial in of_seed.items()
+    )
+    summary = runs.drop(columns="seed").groupby("method").agg(["mean", "std"])
+    summary = summary.sort_values(("RMSE" if task == "regression" else "log-loss", "mean"))
+    curves = {name: [of_seed[name][1:] for of_seed in trials] for name in summary.index}
+    return Comparison(summary, runs, {name: c for name, c in curves.items() if len(c[0][0])})
+
+
+def _trials(
+    X: pd.DataFrame, y: np.ndarray, task: str, seed: int, budget: str, methods: Mapping[str, Any]
+) -> dict[str, Trial]:
+    test = folds(y, task, seed)[0]
+
+    def run(estimator: Any) -> tuple[Any, dict[str, float]]:
+        start = time.perf_counter()
+        fitted, outputs = fit_and_predict(estimator, X, y, test)
+        seconds = time.perf_counter() - start
+        return fitted, score(task, y, test, outputs) | {"seconds": seconds}
+
+    if budget == "time":
+        run(plain(task, random_state=seed))  # the first fit also loads the kernels
+    default, scores = run(plain(task, random_state=seed))
+    trials = {DEFAULT: Trial(scores, *_curve(default))}
+    work, seconds = trials[DEFAULT].work[-1], scores["seconds"] if budget == "time" else None
+    for name, parameters in methods.items():
+        estimator = plain(task, random_state=seed, n_generations=_ENDLESS, n_iter_no_change=None)
+        fitted, scores = run(_on_budget(estimator.set_params(**parameters), default, work, seconds))
+        trials[name] = Trial(scores, *_curve(fitted))
+    return trials | {"linear model": Trial(run(linear_model(task))[1], np.empty(0), np.empty(0))}
+
+
+def _on_budget(estimator: EvoMLP, default: EvoMLP, work: float, seconds: float | None) -> EvoMLP:
+    plan = make_plan(estimator.get_params(deep=False))
+    step_work = _step_work(plan.refiner, default)
+    finishing = 0.0
+    if plan.refiner and plan.hybrid.finishes:
+        finishing = work * (
+            1.0 if plan.n_generations == 1 else 0.2 if plan.hybrid.refines_all else 0.5
+        )
+        steps = _ENDLESS if seconds else max(1, int(finishing / step_work))
+        estimator.set_params(refiner=clone(plan.refiner).set_params(max_iter=steps))
+    if seconds:
+        return estimator.set_params(max_time=seconds)
+    return estimator.set_params(callback=_Meter(work - finishing, step_work))
+
+
+@dataclass
+class _Meter:
+    """A callback that stops the search when its work is spent."""
+
+    left: float
+    step_work: float
+
+    def __call__(self, record: dict[str, Any]) -> bool:
+        self.left -= record["nevals"] + record["steps"] * self.step_work
+        return self.left <= 0
+
+
+def _step_work(refiner: Any, fitted: EvoMLP) -> float:
+    architecture, size = fitted.network_.architecture, 10
+    if not isinstance(refiner, LM):
+        return _GRADIENT_WORK
+    return (
+        4 * _GRADIENT_WORK
+        if is_wide(architecture, size)
+        else max(_GRADIENT_WORK, architecture.length(size) / 3)
+    )
+
+
+def _curve(fitted: EvoMLP) -> tuple[np.ndarray, np.ndarray]:
+    step_work = _step_work(make_plan(fitted.get_params(deep=False)).refiner, fitted)
+    searching = [record["nevals"] + record["steps"] * step_work for record in fitted.history_]
+    finishing = [step_work] * (len(fitted.loss_curve_) - len(searching))
+    return np.cumsum(searching + finishing), np.array(fitted.loss_curve_)

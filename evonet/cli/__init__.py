@@ -1,0 +1,44 @@
+"""The command line. Commands import what they need when they run, so that --help is quick."""
+
+import typer
+
+import evonet
+from evonet.cli.compare import compare
+from evonet.cli.demo import demo
+from evonet.cli.export import export
+from evonet.cli.fit import fit
+from evonet.cli.optimize import optimize
+from evonet.cli.predict import predict
+from evonet.cli.terminal import explaining_errors
+
+app = typer.Typer(
+    help="Small neural networks trained by evolution.\n\n"
+    "Start with `evonet fit TABLE`: it writes a report, and a model.json for the other commands. "
+    "`evonet COMMAND --help` says more.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in fit, predict, export, optimize, compare, demo:
+    app.command()(explaining_errors(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"evonet {evonet.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", help="Show the version.", callback=_show_version
+    ),
+) -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="evonet")

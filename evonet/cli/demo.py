@@ -1,0 +1,64 @@
+"""evonet demo"""
+
+import time
+import warnings
+from typing import Any
+
+from evonet.cli import options
+from evonet.cli.terminal import note, say, say_table
+from evonet.cli.workspace import announce_compilation, output_folder
+
+
+def demo(out: options.Folder = None) -> None:
+    """Try evonet on two tables that come with scikit-learn."""
+    from sklearn import datasets
+
+    from evonet.files import write_files
+    from evonet.plotting import ConvergenceDisplay
+    from evonet.plotting.display import blank_axes, to_png
+
+    folder, files = output_folder(out, "demo"), {}
+    announce_compilation()
+    tables = [
+        ("diabetes", "regression", datasets.load_diabetes),
+        ("breast_cancer", "classification", datasets.load_breast_cancer),
+    ]
+    for name, task, load in tables:
+        note(f"Evolving a network for the {name} table.")
+        fitted = _beside_the_mlp(name, task, *load(return_X_y=True))
+        axes = blank_axes()
+        axes.set_title(f"{name}: {task}")
+        display = ConvergenceDisplay.from_estimator(fitted, ax=axes)
+        files[folder / f"{name}_convergence.png"] = to_png(display.figure_)
+    write_files(files)
+    say(f"Wrote {' and '.join(map(str, files))}.\nNext, try your own table: evonet fit TABLE")
+
+
+def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
+    import pandas as pd
+    from sklearn.exceptions import ConvergenceWarning
+
+    from evonet.analysis.baselines import scikit_mlp
+    from evonet.analysis.validation import fit_and_predict, folds, score
+    from evonet.estimators import ESTIMATORS
+
+    estimator, test, rows = ESTIMATORS[task](random_state=0), folds(y, task, 0)[0], []
+    # This first fit shows its progress, and loads the kernels before anything is timed.
+    fitted, _ = fit_and_predict(
+        ESTIMATORS[task](random_state=0, verbose=1), pd.DataFrame(X), y, test
+    )
+    models = {
+        f"evonet, size {fitted.hidden_size_}": estimator,
+        "scikit-learn MLP, size 100": scikit_mlp(task),
+    }
+    for label, model in models.items():
+        start = time.perf_counter()
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the MLP's
+            _, outputs = fit_and_predict(model, pd.DataFrame(X), y, test)
+        seconds = time.perf_counter() - start
+        scores = score(task, y, test, outputs) | {"seconds": round(seconds, 2)}
+        rows.append([label, *scores.values()])
+    say(f"{name}: {task}, scored on {len(test)} held-out rows")
+    say_table(["", *scores], rows)
+    say()
+    return fitted

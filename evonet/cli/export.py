@@ -1,0 +1,34 @@
+"""evonet export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from evonet.cli import options
+from evonet.cli.options import option
+from evonet.cli.terminal import emit, note
+from evonet.cli.workspace import spare_inputs
+
+
+def export(
+    model: options.ModelFile,
+    to: Annotated[str, option("The language or format.", "python|c|matlab|latex|excel|onnx")],
+    out: Annotated[
+        Path | None, option("The file to write. Default: stdout, for text.", "FILE")
+    ] = None,
+) -> None:
+    """Write a model as a formula that needs no evonet.
+
+    The formula takes inputs in their own units; scaling and categories are inside it.
+    """
+    from evonet import exporting
+    from evonet.storage import load
+
+    fitted = load(model)
+    spare_inputs([out] if out else [], model)
+    result = exporting.export(fitted, to, out)
+    if out:
+        note(f"Wrote {out}.")
+    elif isinstance(result, str):
+        emit(result)
+    else:
+        raise ValueError(f"--to {to} makes a binary file; name it with --out.")

@@ -1,0 +1,47 @@
+"""The arguments and options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+def option(text: str, metavar: str | None = None, *names: str) -> Any:
+    return Option(*names, help=text, metavar=metavar)
+
+
+Table = Annotated[Path, Argument(help="A CSV, TSV, .xlsx, .xls or .ods file.", metavar="TABLE")]
+ModelFile = Annotated[Path, Argument(help="A model.json from `evonet fit`.", metavar="MODEL")]
+Targets = Annotated[
+    list[str] | None,
+    option(
+        "The column to predict, by name or number from 1; repeat for several. Default: the last.",
+        "COLUMN",
+    ),
+]
+Task = Annotated[
+    str | None, option("Default: inferred from the target.", "regression|classification")
+]
+Ignore = Annotated[list[str] | None, option("A column to leave out; may be repeated.", "COLUMN")]
+Categories = Annotated[
+    list[str] | None, option("A column whose numbers are categories; may be repeated.", "COLUMN")
+]
+SheetName = Annotated[
+    str | None, option("The sheet, by name or number from 1. Default: the first.", "SHEET")
+]
+Encoding = Annotated[
+    str | None, option("The text encoding, such as gbk. Default: detected.", "NAME")
+]
+HeaderRow = Annotated[
+    int | None, option("The row of column names; 0 for none. Default: detected.", "N")
+]
+Decimal = Annotated[str | None, option("The decimal mark. Default: detected.", ".|,")]
+Seed = Annotated[
+    int, Option(help="The same seed gives the same result.", metavar="N", min=0, max=2**31)
+]
+Folder = Annotated[Path | None, option("The folder to write to. Default: a new one, here.", "DIR")]
+Jobs = Annotated[int | None, option("How many cores to use; -1 for all. Default: one.", "N")]
+Scheduler = Annotated[
+    str | None, option("Run the fits on the Dask cluster at this address.", "ADDRESS")
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -1,0 +1,86 @@
+"""Results on stdout; notes and errors on stderr."""
+
+import functools
+import json
+import math
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import typer
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a table's text cannot drive the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def say(text: str = "") -> None:
+    emit(printable(text) + "\n")
+
+
+def emit(text: str) -> None:
+    """UTF-8 whatever the locale, since the text may be a file that another program reads."""
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
+def emit_json(document: Any) -> None:
+    emit(json.dumps(_without_nan(document), indent=2) + "\n")
+
+
+def note(*notes: str) -> None:
+    for text in notes:
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def say_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """The first column to the left, the others to the right."""
+    from rich.cells import cell_len
+
+    cells = [
+        [printable(f"{v:.4g}" if isinstance(v, float) else str(v)) for v in row]
+        for row in [header, *rows]
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    for first, *rest in cells:
+        right = (
+            " " * (width - cell_len(cell) + 3) + cell
+            for cell, width in zip(rest, widths[1:], strict=True)
+        )
+        say(first + " " * (widths[0] - cell_len(first)) + "".join(right))
+
+
+def explaining_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Bad input ends a command with one message and exit status 2."""
+
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
+                command(**options)
+        except BrokenPipeError:  # the reader, such as `head`, has all it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except KeyboardInterrupt:
+            note("Interrupted; earlier results are untouched.")
+            raise typer.Exit(130) from None
+        except (ValueError, OSError, ImportError, MemoryError) as error:
+            note(f"Error: {_explain(error)}")
+            raise typer.Exit(2) from None
+
+    return run
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'the output'}: {error.strerror}."
+    return f"not enough memory. {error}" if isinstance(error, MemoryError) else str(error)
+
+
+def _without_nan(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nan(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,87 @@
+"""Where a command reads, writes and computes."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evonet.cli.terminal import note
+
+if TYPE_CHECKING:
+    from evonet.tables import Dataset
+
+
+def load_dataset(
+    path: Path, targets: list[str] | None, task: str | None, **reading: Any
+) -> "Dataset":
+    """Read and split the table, and say what was decided."""
+    from evonet.tables import read_table, split_table
+    from evonet.tables.columns import listed
+
+    table = read_table(path, **reading)
+    try:
+        data = split_table(table, targets or (), task)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error
+    names = listed([data.y.name] if data.y.ndim == 1 else list(data.y.columns))
+    inferred = "" if task else " (inferred; --task and --target override)"
+    note(
+        *data.notes,
+        f"{data.task.capitalize()} of {names}{inferred}: {len(data.y)} rows, {data.X.shape[1]} inputs.",
+    )
+    return data
+
+
+def output_folder(given: Path | None, name: str) -> Path:
+    """The folder asked for, or a new one; checked now, so that no long fit ends in vain."""
+    fresh = (Path(f"evonet-{name}" + (f"-{n}" if n > 1 else "")) for n in count(1))
+    folder = given or next(path for path in fresh if not os.path.lexists(path))
+    existing = next(path for path in [folder, *folder.absolute().parents] if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write there ({error.strerror})", str(folder)) from error
+    return folder
+
+
+def spare_inputs(outputs: Iterable[Path], *inputs: Path) -> None:
+    for output in outputs:
+        if output.is_file() and any(output.samefile(path) for path in inputs):
+            raise ValueError(f"{output} is an input of this command; choose another --out.")
+
+
+def announce_compilation() -> None:
+    """Say why the first fit after installing is slow, if it turns out to be this one."""
+    from numba.core import event
+
+    class Listener(event.Listener):
+        announced = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.announced:
+                self.announced = True
+                note("Compiling the kernels. This takes some seconds, and only the first time.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    event.register("numba:compile", Listener())
+
+
+@contextmanager
+def cluster(address: str | None, n_jobs: int | None) -> Iterator[int | None]:
+    """Send joblib's work to the Dask scheduler, if one is named; yields the n_jobs to use."""
+    if address is None:
+        yield n_jobs
+        return
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("--scheduler needs Dask: pip install 'dask[distributed]'") from error
+    from joblib import parallel_config
+
+    with Client(address, timeout=10), parallel_config(backend="dask"):
+        yield n_jobs or -1

@@ -1,0 +1,24 @@
+"""Plots, in scikit-learn's convention: ``from_estimator`` computes and draws, ``plot`` redraws."""
+
+from evonet.plotting.comparison import ComparisonDisplay
+from evonet.plotting.convergence import ConvergenceDisplay, LossCurveDisplay
+from evonet.plotting.importance import ImportanceDisplay
+from evonet.plotting.network import NetworkDisplay
+from evonet.plotting.pareto import ParetoDisplay
+from evonet.plotting.pheromone import PheromoneDisplay
+from evonet.plotting.predictions import PredictionDisplay, ResidualDisplay
+from evonet.plotting.response import ResponseDisplay, SurfaceDisplay
+
+__all__ = [
+    "ComparisonDisplay",
+    "ConvergenceDisplay",
+    "ImportanceDisplay",
+    "LossCurveDisplay",
+    "NetworkDisplay",
+    "ParetoDisplay",
+    "PheromoneDisplay",
+    "PredictionDisplay",
+    "ResidualDisplay",
+    "ResponseDisplay",
+    "SurfaceDisplay",
+]
