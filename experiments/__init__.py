@@ -1,0 +1,1 @@
+"""The five studies and the benchmarks: python -m experiments NAME."""

@@ -1,0 +1,35 @@
+"""python -m experiments NAME [--data DIR] [--out DIR] [--quick]"""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from experiments.setting import Setting
+
+STUDIES = ["fatigue", "mine", "timber", "ant_colony", "learning_rate"]
+BENCHMARKS = ["methods", "accuracy", "ablation", "robustness", "speed", "scale", "interfaces"]
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        "python -m experiments", description="Run a study or a benchmark."
+    )
+    parser.add_argument("name", choices=STUDIES + BENCHMARKS)
+    parser.add_argument(
+        "--data", type=Path, help="the public tables; without it, bundled or generated ones"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("evonet-experiments"), help="the folder for figures"
+    )
+    parser.add_argument("--quick", action="store_true", help="a short run, to see that it works")
+    options = parser.parse_args(arguments)
+    if options.data and not options.data.is_dir():
+        parser.error(f"--data {options.data} is not a folder")
+    kind = "studies" if options.name in STUDIES else "benchmarks"
+    import_module(f"experiments.{kind}.{options.name}").run(
+        Setting(options.data, options.out, options.quick)
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The published studies, each with its own settings."""
