@@ -71,7 +71,7 @@ class Architecture:
     def random_units(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Units that bend within the spread of standardised inputs."""
         steepness, n = ACTIVATIONS[self.activation].steepness, self.n_inputs
-        spread = np.repeat([steepness / np.sqrt(n), steepness, 0.3], [n, 1, self.n_outputs])
+        spread = np.repeat([steepness / np.sqrt(n), 0.7, 0.3], [n, 1, self.n_outputs])
         return rng.standard_normal((count, self.unit_length)) * spread
 
     def random_genome(self, size: int, rng: np.random.Generator) -> np.ndarray:

@@ -8,9 +8,10 @@ from evonet.network.sensitivity import with_ones
 from evonet.preparation.pilot import PILOT_ROWS, Pilot, fit_pilot
 from evonet.search import Problem
 from evonet.uncertainty.held_out import held_out
+from evonet.uncertainty.spread import noise_slope
 
 _NOISE_DEVIATIONS = 6  # a gross error is this many times the usual residual,
-_TARGET_DEVIATIONS = 1.5  # and this many times the spread of the target itself
+_TARGET_DEVIATIONS = 2  # and this many times the spread of the target itself
 _MOST_SHARE = 0.15  # more than this are a part of the data, not errors in it
 
 
@@ -33,7 +34,12 @@ def find_outliers(problem: Problem, seed: int) -> np.ndarray:
             reweighted = reweighted.revised(target_scaling=pilot.problem.target_scaling)
         pilot = fit_pilot(reweighted, seed, pilot, steps=12)
         misses = targets - _scaled_predictions(problem, pilot)
-    suspects = _gross(misses, np.maximum(spread, targets[trust > 0.5].std(axis=0)), 1.0)
+    # Where the noise grows with the target, a large miss on a large value is no error.
+    expected = np.clip(targets - misses, *np.quantile(targets, [0.01, 0.99], axis=0))
+    expected -= np.median(expected, axis=0)
+    slope = noise_slope(expected, np.minimum(np.abs(misses), 4 * _deviation(misses)))
+    local_misses = misses / np.exp(np.maximum(slope * expected, 0))
+    suspects = _gross(local_misses, np.maximum(spread, targets[trust > 0.5].std(axis=0)), 1.0)
     if not 0 < suspects.mean() <= _MOST_SHARE:
         return none
 

@@ -27,6 +27,7 @@ class _Beliefs(NamedTuple):
 _SQUARED_ERROR = _Beliefs(0.35, 1.5, 3.0, 1.0, 1.0, -1.0, 0.0)
 _LOG_LOSS = _Beliefs(0.2, 0.3, 10.0, 8.0, 0.75, 0.0, 1.0)
 _CAUTION = 1.3  # on α: one set of weights stands in for the whole posterior
+_POOLING_WHEN_CROWDED = 12.0
 _FIRST_BETA = 50.0
 _OUTPUT_BIAS_ALPHA = 0.01
 _LEAST_NOISE = 1e-12  # as a variance of the standardised target
@@ -64,6 +65,8 @@ class Evidence:
             self.beliefs.firmness,
             self.beliefs.pooling,
         )
+        # With few rows for each input, chance alone makes some inputs look idle.
+        pooling += _POOLING_WHEN_CROWDED * min(n / objective.total_weight, 1) ** 2
         alphas = (gammas + firmness) / (squares + firmness / first)
         pooled = (gammas[:n].sum() + firmness) / (squares[:n].sum() + firmness / first[0])
         alphas[:n] = (gammas[:n] + pooling) / (squares[:n] + pooling / pooled)

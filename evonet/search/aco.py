@@ -35,7 +35,7 @@ class ACO(Algorithm):
     n_bits : int
         B, the bits of a weight.
     weight_bound : float
-        Weights lie within ± this.
+        Weights lie within ± this. On standardised inputs, wider bounds saturate most units.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class ACO(Algorithm):
         local_evaporation: float = 0.1,
         evaporation: float = 0.1,
         n_bits: int = 12,
-        weight_bound: float = 5.0,
+        weight_bound: float = 2.0,
     ) -> None:
         self.exploitation = exploitation
         self.pheromone_power = pheromone_power
@@ -81,7 +81,7 @@ class ACO(Algorithm):
     def _generate(self, toolbox: base.Toolbox) -> list[Individual]:
         space: Space = toolbox.space
         if "pheromone" not in space.memory:
-            return toolbox.population(n=space.population_size)
+            return _first_colony(toolbox)
         pheromone, (low, high) = space.memory["pheromone"], space.problem.sizes
         n_size_bits = _size_bits(space)
         sizes = low + np.arange(2**n_size_bits) * (high - low + 1) // 2**n_size_bits
@@ -108,6 +108,16 @@ class ACO(Algorithm):
         trails = path, np.arange(len(path))
         memory["pheromone"][trails] += self.evaporation * (quality - memory["pheromone"][trails])
         space.advance(colony)
+
+
+def _first_colony(toolbox: base.Toolbox) -> list[Individual]:
+    """Random bits. Trails move only once an ant beats this colony, so it must be no wiser."""
+    space: Space = toolbox.space
+    colony = toolbox.population(n=space.population_size)
+    if not space.problem.memetic:  # refinement lets ants catch up with a well-scaled start
+        for ant in colony:
+            ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
+    return colony
 
 
 def _size_bits(space: Space) -> int:

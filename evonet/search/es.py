@@ -27,7 +27,7 @@ class ES(Algorithm):
         The chance that a mutant also grows or loses a unit.
     """
 
-    def __init__(self, step_size: float = 0.2, topology_prob: float = 0.1) -> None:
+    def __init__(self, step_size: float = 0.2, topology_prob: float = 0.3) -> None:
         self.step_size = step_size
         self.topology_prob = topology_prob
 

@@ -43,7 +43,7 @@ class GA(Algorithm):
     ----------
     crossover : {"auto", "two_point", "arithmetic", "units", "pool"}
         "units" swaps whole hidden units. "pool" keeps the most useful units of both parents and
-        of some new ones. "auto" is "pool" where every child is refined, and else "two_point".
+        of some new ones. "auto" is "pool" where every child is refined, and else "units".
     mutation : {"auto", "gaussian", "non_uniform", "bit_flip"}
         "auto" is "bit_flip" on bits, and else "gaussian".
     selection : {"tournament", "roulette"}
@@ -55,7 +55,7 @@ class GA(Algorithm):
         The chance that a gene mutates. "auto" is 0.1 for a weight and 0.005 for a bit, or 0
         after "pool", whose new units are mutation enough.
     topology_prob : float or "auto"
-        The chance that a child grows or loses a unit. "auto" is 0.1, or 0 after "pool".
+        The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool".
     n_elites : int
     tournament_size : int
     mutation_scale : float
@@ -79,7 +79,7 @@ class GA(Algorithm):
         topology_prob: float | str = "auto",
         n_elites: int = 2,
         tournament_size: int = 3,
-        mutation_scale: float = 0.1,
+        mutation_scale: float = 0.15,
         mutation_power: float = 1.0,
         weight_bound: float = 5.0,
         n_bits: int = 12,
@@ -131,9 +131,9 @@ class GA(Algorithm):
         """The common toolbox, with ``select``, ``mate`` and ``mutate``."""
         toolbox = super().toolbox(problem, population_size, n_generations, random_state)
         space = toolbox.space
-        mating = _unless_auto(self.crossover, "pool" if problem.memetic else "two_point")
+        mating = _unless_auto(self.crossover, "pool" if problem.memetic else "units")
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
-        per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.1, 0.1)
+        per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.1, 0.2)
         mutate = Batched(
             _mutate,
             change=partial(

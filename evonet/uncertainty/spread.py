@@ -47,7 +47,7 @@ class Spread:
         root = vectors / np.sqrt(np.maximum(values, 0) + 1e-3 + 1e-12 * values[-1])
         leverage = np.square(design[: len(inputs)] @ root).sum(axis=1, keepdims=True)
 
-        slope = _log_linear_slope(scores, misses)
+        slope = noise_slope(scores, misses)
         score_range = np.stack([scores.min(axis=0), scores.max(axis=0)])
         relative = misses / np.exp(slope * scores) / np.sqrt(1 + leverage)
         # Few rows, and choices made on those same rows, both make the held-out misses look small.
@@ -79,10 +79,10 @@ class Spread:
         return network.in_chunks(of_chunk, X)
 
 
-def _log_linear_slope(scores: np.ndarray, misses: np.ndarray) -> np.ndarray:
+def noise_slope(scores: np.ndarray, misses: np.ndarray) -> np.ndarray:
     """Of log |miss| on the score, shrunk towards zero where there are few rows."""
     logs = np.log(misses + 0.2 * misses.mean(axis=0) + np.finfo(float).tiny)
     centred = scores - scores.mean(axis=0)
-    return (centred * (logs - logs.mean(axis=0))).sum(axis=0) / (
-        np.square(centred).sum(axis=0) + 20
-    )
+    squares = np.square(centred).sum(axis=0)
+    shrunk = squares * (1 + 20 / len(scores)) + 1e-6 * len(scores)
+    return (centred * (logs - logs.mean(axis=0))).sum(axis=0) / shrunk

@@ -13,7 +13,7 @@ class Budget(NamedTuple):
 
 
 class Hybrid:
-    budget = Budget(50, 300, 50)  # what "auto" means
+    budget = Budget(50, 1000, 200)  # what "auto" means
     watched = "best"  # the fitness whose stagnation ends the search
     refines_all = False  # whether each individual is refined before it is judged
     finishes = True  # whether the refiner then trains the winner to the end
