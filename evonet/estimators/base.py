@@ -76,13 +76,14 @@ class EvoMLP(BaseEstimator):
     def _fit_one(
         self, table: Table, rng: np.random.Generator, earlier: Self | None, averaged: bool = False
     ) -> Self:
-        plan, (X, y, sample_weight) = make_plan(self.get_params(deep=False)), table
+        X, y, sample_weight = table
         with using_threads(self.n_jobs):
             problem = Problem(
                 X, y, self._task, self.hidden_size, activation=self.activation, loss=self.loss,
-                output_activation=self.output_activation, alpha=plan.alpha or 0.0,
-                sample_weight=sample_weight,
+                output_activation=self.output_activation, sample_weight=sample_weight,
             )  # fmt: skip
+            plan = make_plan(self.get_params(deep=False), problem)
+            problem.alpha = plan.alpha or 0.0
             if earlier is not None:
                 self._check_resumable(earlier, problem)
             fit = fit_network(

@@ -9,7 +9,7 @@ from evonet.checks import check_choice, check_flag, check_number, is_among, is_i
 from evonet.limits import LIMITS
 from evonet.refinement import REFINERS, Refiner
 from evonet.search import ALGORITHMS, Algorithm, RandomSearch
-from evonet.search.problem import size_range
+from evonet.search.problem import Problem
 from evonet.training.hybrids import HYBRIDS, Hybrid, Plain, Restarts
 from evonet.training.plan import Plan
 
@@ -30,7 +30,8 @@ def part(name: str, value: Any) -> Any:
     return chosen
 
 
-def make_plan(parameters: dict[str, Any]) -> Plan:
+def make_plan(parameters: dict[str, Any], problem: Problem | None = None) -> Plan:
+    """The automatic budget suits the problem, if that is given."""
     _check(parameters)
     algorithm, refiner = (part(name, parameters[name]) for name in PARTS)
     hybrid = HYBRIDS[parameters["hybrid"]]
@@ -41,7 +42,7 @@ def make_plan(parameters: dict[str, Any]) -> Plan:
         hybrid = Plain if single else Restarts
     budget = {
         name: automatic if parameters[name] == "auto" else parameters[name]
-        for name, automatic in hybrid.budget_for(size_range(parameters["hidden_size"])[1])
+        for name, automatic in (hybrid.budget_for(problem) if problem else hybrid.budget)
         ._asdict()
         .items()
     }

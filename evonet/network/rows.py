@@ -43,7 +43,8 @@ def _hashes(X: np.ndarray, targets: np.ndarray) -> np.ndarray:
     hashes, step = np.empty(len(X), np.uint64), max(1, _CHUNK_CELLS // width)
     for start in range(0, len(X), step):
         span = slice(start, start + step)
-        cells = np.hstack([X[span], targets[span]]).view(np.uint64) + salts
+        # Adding zero turns −0 into 0, whose bits differ.
+        cells = (np.hstack([X[span], targets[span]]) + 0.0).view(np.uint64) + salts
         for _ in range(2):
             cells ^= cells >> np.uint64(32)
             cells *= _MIXER

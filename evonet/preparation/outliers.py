@@ -8,10 +8,10 @@ from evonet.network.sensitivity import with_ones
 from evonet.preparation.pilot import PILOT_ROWS, Pilot, fit_pilot
 from evonet.search import Problem
 from evonet.uncertainty.held_out import held_out
-from evonet.uncertainty.spread import noise_slope
 
 _NOISE_DEVIATIONS = 6  # a gross error is this many times the usual residual,
 _TARGET_DEVIATIONS = 2  # and this many times the spread of the target itself
+_MOST_ROWS = 20_000  # to take a median of
 _MOST_SHARE = 0.15  # more than this are a part of the data, not errors in it
 
 
@@ -19,27 +19,22 @@ def find_outliers(problem: Problem, seed: int) -> np.ndarray:
     """Which rows a robust fit misses grossly, unless a fit that heeds them can predict them."""
     none = np.zeros(len(problem.rows.weights), bool)
     targets = problem.target_scaling.apply(problem.rows.targets)
-    spread = _deviation(targets - np.median(targets, axis=0))
+    targets -= (middle := np.median(targets[:_MOST_ROWS], axis=0))
+    spread = _deviation(targets)
     if not spread.all():
         return none
-    misses = _misses_of_a_robust_line(problem, targets)
-    if not _gross(misses, spread, 0.6).any():
-        return none
-
-    pilot = None
+    misses, pilot = _misses_of_a_robust_line(problem, targets), None
     for _ in range(3):
+        if not _gross(misses, targets, spread, strictness=0.7).any():
+            return none
         trust = _trust(misses, spread)
         reweighted = _reweigh(problem, problem.rows.weights * trust)
         if pilot:
             reweighted = reweighted.revised(target_scaling=pilot.problem.target_scaling)
         pilot = fit_pilot(reweighted, seed, pilot, steps=12)
-        misses = targets - _scaled_predictions(problem, pilot)
-    # Where the noise grows with the target, a large miss on a large value is no error.
-    expected = np.clip(targets - misses, *np.quantile(targets, [0.01, 0.99], axis=0))
-    expected -= np.median(expected, axis=0)
-    slope = noise_slope(expected, np.minimum(np.abs(misses), 4 * _deviation(misses)))
-    local_misses = misses / np.exp(np.maximum(slope * expected, 0))
-    suspects = _gross(local_misses, np.maximum(spread, targets[trust > 0.5].std(axis=0)), 1.0)
+        predicted = problem.target_scaling.apply(pilot.network.predict(problem.rows.inputs))
+        misses = targets - (predicted - middle)
+    suspects = _gross(misses, targets, np.maximum(spread, targets[trust > 0.5].std(axis=0)))
     if not 0 < suspects.mean() <= _MOST_SHARE:
         return none
 
@@ -60,18 +55,13 @@ def _reweigh(problem: Problem, weights: np.ndarray) -> Problem:
     return problem.revised(rows=problem.rows._replace(weights=weights), target_scaling=scaling)
 
 
-def _scaled_predictions(problem: Problem, pilot: Pilot) -> np.ndarray:
-    return problem.target_scaling.apply(pilot.network.predict(problem.rows.inputs))
-
-
 def _misses_of_a_robust_line(problem: Problem, targets: np.ndarray) -> np.ndarray:
     """A first look, so cheap that most tables need no pilot."""
     inputs, scaling = problem.rows.inputs, problem.input_scaling
-    misses = targets - np.median(targets[:PILOT_ROWS], axis=0)
-    if inputs.shape[1] > min(len(misses), PILOT_ROWS) / 4:
-        return misses  # a line would follow the outliers
+    if inputs.shape[1] > min(len(targets), PILOT_ROWS) / 4:
+        return targets  # a line would follow the outliers
     design = with_ones(scaling.apply(inputs[:PILOT_ROWS]))
-    weighted = design.T * _trust(misses[:PILOT_ROWS], _deviation(misses))
+    weighted = design.T * _trust(targets[:PILOT_ROWS], _deviation(targets))
     gram = weighted @ design + 1e-3 * np.eye(len(weighted))
     line = np.linalg.solve(gram, weighted @ targets[:PILOT_ROWS])
     return targets - scaling.apply(inputs) @ line[:-1] - line[-1]
@@ -83,11 +73,15 @@ def _trust(misses: np.ndarray, spread: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.square(misses / scale).max(axis=1)) ** 2
 
 
-def _gross(misses: np.ndarray, spread: np.ndarray, strictness: float) -> np.ndarray:
-    limit = np.maximum(_NOISE_DEVIATIONS * _deviation(misses), _TARGET_DEVIATIONS * spread)
+def _gross(
+    misses: np.ndarray, targets: np.ndarray, spread: np.ndarray, strictness: float = 1.0
+) -> np.ndarray:
+    """``targets`` are centred. A row that is expected to be extreme is allowed a larger miss."""
+    usual = np.hypot(spread, 1.5 * (targets - misses))
+    limit = np.maximum(_NOISE_DEVIATIONS * _deviation(misses), _TARGET_DEVIATIONS * usual)
     return (np.abs(misses) > strictness * limit).any(axis=1)
 
 
 def _deviation(misses: np.ndarray) -> np.ndarray:
     """The standard deviation that normal misses with this median size would have."""
-    return 1.4826 * np.median(np.abs(misses[:20_000]), axis=0)
+    return 1.4826 * np.median(np.abs(misses[:_MOST_ROWS]), axis=0)

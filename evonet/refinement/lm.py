@@ -8,9 +8,9 @@ from evonet.refinement.evidence import Evidence
 from evonet.refinement.wide import refine_wide
 
 _MOST_TRIALS = 12
-_PATIENCE = 5
+_PATIENCE = 3
 _STEPS_PER_PRIOR = 4
-_FIRST_DAMPING = 0.002  # per row
+_FIRST_DAMPING = 0.0005  # of the error, so that a good start takes bold steps at once
 
 
 class LM(Refiner):
@@ -26,12 +26,12 @@ class LM(Refiner):
     short_iter : int
         The steps that a hybrid gives an individual in one generation.
     tol : float
-        Stop when five steps running each lower the penalised error by less than this share of it.
+        Stop when three steps running each lower the penalised error by less than this share of it.
     """
 
     auto_alpha = None
 
-    def __init__(self, max_iter: int = 60, short_iter: int = 15, tol: float = 1e-4) -> None:
+    def __init__(self, max_iter: int = 60, short_iter: int = 20, tol: float = 5e-4) -> None:
         self.max_iter = max_iter
         self.short_iter = short_iter
         self.tol = tol
@@ -45,7 +45,7 @@ class LM(Refiner):
         descent.move_to(descent.weights, error)
         if error == np.inf:
             return
-        damping, slow_steps = _FIRST_DAMPING * objective.total_weight, 0
+        damping, slow_steps = _FIRST_DAMPING * error + 1e-12, 0
         curvature = ExactCurvature(objective, descent.weights)
 
         def evidence() -> Evidence:

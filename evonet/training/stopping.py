@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Record = dict[str, Any]
-_MEANINGFUL = 1e-4  # the least relative gain in fitness that counts as progress
+_MEANINGFUL = 1e-3  # the least relative gain in fitness that counts as progress
 
 
 @dataclass

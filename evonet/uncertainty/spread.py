@@ -47,7 +47,7 @@ class Spread:
         root = vectors / np.sqrt(np.maximum(values, 0) + 1e-3 + 1e-12 * values[-1])
         leverage = np.square(design[: len(inputs)] @ root).sum(axis=1, keepdims=True)
 
-        slope = noise_slope(scores, misses)
+        slope = _noise_slope(scores, misses)
         score_range = np.stack([scores.min(axis=0), scores.max(axis=0)])
         relative = misses / np.exp(slope * scores) / np.sqrt(1 + leverage)
         # Few rows, and choices made on those same rows, both make the held-out misses look small.
@@ -79,7 +79,7 @@ class Spread:
         return network.in_chunks(of_chunk, X)
 
 
-def noise_slope(scores: np.ndarray, misses: np.ndarray) -> np.ndarray:
+def _noise_slope(scores: np.ndarray, misses: np.ndarray) -> np.ndarray:
     """Of log |miss| on the score, shrunk towards zero where there are few rows."""
     logs = np.log(misses + 0.2 * misses.mean(axis=0) + np.finfo(float).tiny)
     centred = scores - scores.mean(axis=0)

@@ -63,7 +63,7 @@ def evosax(X: np.ndarray, y: np.ndarray, generations: int, by_column: bool) -> R
     strategy = SimpleGA(
         POPULATION, jnp.zeros(_length(X)), std_schedule=optax.constant_schedule(0.03)
     )
-    parameters = strategy.default_params
+    parameters, shape = strategy.default_params, (POPULATION, _length(X))
 
     @jax.jit
     def search(key: Any, X: Any, y: Any) -> Any:
@@ -73,7 +73,7 @@ def evosax(X: np.ndarray, y: np.ndarray, generations: int, by_column: bool) -> R
             population, state = strategy.ask(key, state, parameters)
             return strategy.tell(key, population, losses(population), state, parameters)[0], None
 
-        first = 0.3 * jax.random.normal(key, (POPULATION, _length(X)))
+        first = 0.3 * jax.random.normal(key, shape)
         state = strategy.init(key, first, losses(first), parameters)
         return jax.lax.scan(step, state, jax.random.split(key, generations - 1))[0].best_fitness
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from evonet.search.individual import Individual
+from evonet.search.problem import Problem
 from evonet.training.trainer import Trainer
 
 
@@ -23,7 +24,7 @@ class Hybrid:
         self.notes: dict[str, int] = {}  # further columns for the generation's record
 
     @classmethod
-    def budget_for(cls, largest_size: int) -> Budget:
+    def budget_for(cls, problem: Problem) -> Budget:
         return cls.budget
 
     @classmethod

@@ -1,6 +1,10 @@
 """Refine every new individual."""
 
+import numpy as np
+
 from evonet.search.individual import Individual
+from evonet.refinement.wide import is_wide
+from evonet.search.problem import Problem
 from evonet.training.hybrids.base import Budget, Hybrid
 from evonet.training.trainer import unevaluated
 
@@ -12,11 +16,18 @@ class Memetic(Hybrid):
     refines_all = True
 
     @classmethod
-    def budget_for(cls, largest_size: int) -> Budget:
-        """Past ten units, there are more generations: sizes change by a unit or two in each."""
+    def budget_for(cls, problem: Problem) -> Budget:
+        """More rows repay a longer search, and more units need one: sizes change a few at a time."""
         population, generations, patience = cls.budget
-        more = min(max(largest_size / 10, 1), 2.5) if patience else 1
-        return Budget(population, round(generations * more), patience and round(patience * more))
+        if patience is None:
+            return cls.budget
+        n_rows, largest_size = len(problem.rows.weights), problem.sizes[1]
+        if is_wide(problem.architecture, 1):  # its steps are dear, and it has fewer local optima
+            population, generations, patience = 5, 4, 2
+        for_rows = float(np.clip(np.sqrt(n_rows / 300), 0.8, 2))
+        for_size = float(np.clip(largest_size / 10, 1, 2.4))
+        generations = round(generations * min(for_rows * for_size, 3))
+        return Budget(population, generations, round(patience * for_size))
 
     @property
     def steps(self) -> int:
