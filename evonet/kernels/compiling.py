@@ -18,5 +18,6 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call."""
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
+    """Compile a function that only kernels call. Inlining it saves counting references."""
+    inlined: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True}
+    return numba.njit(**_OPTIONS, **inlined)(function)

@@ -5,9 +5,9 @@ The *error* E is the weighted sum over rows of ½·(squared error), or of the lo
 
 import numpy as np
 
-from evonet.kernels.activations import LOG2_E, bounded_exp2
 from evonet.kernels.compiling import subroutine
-from evonet.kernels.simd import lanes, load, log, maximum, store, total, zero
+from evonet.kernels.elementary import exp, log
+from evonet.kernels.simd import lanes, load, maximum, store, total, zero
 
 LINEAR_SQUARED, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(4)
 
@@ -26,7 +26,7 @@ def finish(
                 top = maximum(top, load(outputs, k, r))
             for k in range(len(outputs)):
                 gap = load(outputs, k, r) - top
-                share = bounded_exp2(gap * LOG2_E)
+                share = exp(gap)
                 mass += share
                 row_error -= load(targets, k, r) * gap
                 store(outputs, k, r, share)
@@ -38,7 +38,7 @@ def finish(
                 z = output = load(outputs, k, r)
                 target = load(targets, k, r)
                 if loss != LINEAR_SQUARED:
-                    output = 1.0 / (1.0 + bounded_exp2(z * -LOG2_E))
+                    output = 1.0 / (1.0 + exp(0.0 - z))
                     store(outputs, k, r, output)
                 if loss == LOGISTIC_LOG:
                     likelier = maximum(output, 1.0 - output)

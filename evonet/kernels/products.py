@@ -20,8 +20,8 @@ def combine(
     """result[i] = Σ_a genome[start + i·line_step + a·source_step] · source[a]."""
     v = lanes(source)
     for r in range(0, count, 4 * v):
-        for i in range(0, n_lines, 2):
-            j = min(i + 1, n_lines - 1)
+        for i in range(0, n_lines - 1, 2):
+            j = i + 1
             first, second = start + i * line_step, start + j * line_step
             p0 = p1 = p2 = p3 = q0 = q1 = q2 = q3 = zero(source)
             for a in range(len(source)):
@@ -39,6 +39,17 @@ def combine(
             store(result, j, r + v, q1)
             store(result, j, r + 2 * v, q2)
             store(result, j, r + 3 * v, q3)
+        if n_lines % 2:  # the odd line; with one output, the only one
+            i = n_lines - 1
+            p0 = p1 = p2 = p3 = zero(source)
+            for a in range(len(source)):
+                p = genome[np.uintp(start + i * line_step + a * source_step)]
+                p0, p1 = p0 + p * load(source, a, r), p1 + p * load(source, a, r + v)
+                p2, p3 = p2 + p * load(source, a, r + 2 * v), p3 + p * load(source, a, r + 3 * v)
+            store(result, i, r, p0)
+            store(result, i, r + v, p1)
+            store(result, i, r + 2 * v, p2)
+            store(result, i, r + 3 * v, p3)
 
 
 @subroutine

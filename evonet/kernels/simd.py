@@ -4,7 +4,6 @@ A vector holds consecutive rows of a table. It supports ``+ - * /`` with vectors
 and the same source compiles for float32 and float64.
 """
 
-import math
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,18 +11,20 @@ from typing import Any
 from llvmlite import binding, ir
 from numba import config, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending
+from numba.extending import models, overload, register_model
 
-_FEATURES = config.CPU_FEATURES
+_FEATURES = vars(config)["CPU_FEATURES"]
 if _FEATURES is None:
     _FEATURES = binding.get_host_cpu_features().flatten()
 REGISTER_BITS = 512 if "+avx512f" in _FEATURES else 256 if "+avx" in _FEATURES else 128
 
+intrinsic: Any = extending.intrinsic  # its type hints miss that callers omit the first argument
 Vector = Any  # for annotations: vectors exist only in compiled code
-_FUSE = ("contract",)  # allows fused multiply-add, and no reordering
+FUSE = ("contract",)  # allows fused multiply-add, and no reordering
 
 
-class _VectorType(types.Type):
+class VectorType(types.Type):
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
         self.lanes = REGISTER_BITS // dtype.bitwidth
@@ -45,9 +46,9 @@ class _VectorType(types.Type):
         return builder.shuffle_vector(first, first, ir.VectorType(lane, self.lanes)(None))
 
 
-@register_model(_VectorType)
+@register_model(VectorType)
 class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: _VectorType) -> None:
+    def __init__(self, manager: Any, vector: VectorType) -> None:
         super().__init__(manager, vector, vector.floats)
 
 
@@ -55,7 +56,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     kind = signature.args[0]
     array = context.make_array(kind)(context, builder, arguments[0])
     pointer = cgutils.get_item_pointer(context, builder, kind, array, arguments[1:3])
-    return builder.bitcast(pointer, _VectorType(kind.dtype).floats.as_pointer())
+    return builder.bitcast(pointer, VectorType(kind.dtype).floats.as_pointer())
 
 
 @intrinsic
@@ -65,7 +66,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
-    return _VectorType(matrix.dtype)(matrix, types.intp, types.intp), generate
+    return VectorType(matrix.dtype)(matrix, types.intp, types.intp), generate
 
 
 @intrinsic
@@ -75,20 +76,20 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
 
-    return types.void(matrix, types.intp, types.intp, _VectorType(matrix.dtype)), generate
+    return types.void(matrix, types.intp, types.intp, VectorType(matrix.dtype)), generate
 
 
 @intrinsic
 def lanes(_: Any, array: Any) -> Any:
     """How many of the array's numbers one vector holds."""
-    count = _VectorType(array.dtype).lanes
+    count = VectorType(array.dtype).lanes
     return types.intp(array), lambda context, *_: context.get_constant(types.intp, count)
 
 
 @intrinsic
 def zero(_: Any, array: Any) -> Any:
     """A vector of zeros in the array's precision."""
-    vector = _VectorType(array.dtype)
+    vector = VectorType(array.dtype)
     return vector(array), lambda *_: vector.constant(0.0)
 
 
@@ -111,7 +112,7 @@ def _lanewise(build: Callable[..., Any]) -> Any:
 
     @intrinsic
     def function(_: Any, a: Any, b: Any) -> Any:
-        vector = a if isinstance(a, _VectorType) else b
+        vector = a if isinstance(a, VectorType) else b
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             pairs = zip(arguments, signature.args, strict=True)
@@ -123,10 +124,10 @@ def _lanewise(build: Callable[..., Any]) -> Any:
 
 
 def _define(symbols: Sequence[Any], instruction: str) -> None:
-    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FUSE))
+    function = _lanewise(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=FUSE))
 
     def choose(a, b):  # type: ignore[no-untyped-def]  # numba compares the two signatures
-        if isinstance(a, _VectorType) or isinstance(b, _VectorType):
+        if isinstance(a, VectorType) or isinstance(b, VectorType):
             return lambda a, b: function(a, b)
         return None
 
@@ -139,57 +140,4 @@ _define([operator.sub, operator.isub], "fsub")
 _define([operator.mul], "fmul")
 _define([operator.truediv], "fdiv")
 maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a))
-minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a))
 exceeds = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type))
-
-
-def _polynomial(builder: Any, vector: _VectorType, x: Any, coefficients: list[float]) -> Any:
-    result = vector.constant(coefficients[-1])
-    for coefficient in reversed(coefficients[:-1]):
-        product = builder.fmul(result, x, flags=_FUSE)
-        result = builder.fadd(product, vector.constant(coefficient), flags=_FUSE)
-    return result
-
-
-def _float_format(vector: _VectorType) -> tuple[int, int]:
-    """The bits of the mantissa, and the bias of the exponent."""
-    return (23, 127) if vector.single else (52, 1023)
-
-
-@intrinsic
-def exp2(_: Any, vector: Any) -> Any:
-    """2 to the power of each lane, which must lie within ±126."""
-    mantissa, bias = _float_format(vector)
-    series = [math.log(2) ** k / math.factorial(k) for k in range(7 if vector.single else 13)]
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
-        rounder = vector.constant(1.5 * 2.0**mantissa + bias)
-        shifted = builder.fadd(arguments[0], rounder)
-        fraction = builder.fsub(arguments[0], builder.fsub(shifted, rounder))
-        power = builder.shl(builder.bitcast(shifted, vector.integers), vector.constant(mantissa))
-        remainder = _polynomial(builder, vector, fraction, series)
-        return builder.fmul(builder.bitcast(power, vector.floats), remainder, flags=_FUSE)
-
-    return vector(vector), generate
-
-
-@intrinsic
-def log(_: Any, vector: Any) -> Any:
-    """The natural logarithm of each lane, which must be at least 1."""
-    mantissa, bias = _float_format(vector)
-    series = [2 / (2 * k + 1) for k in range(4 if vector.single else 10)]
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        # x = 2^e·m with m within a factor √2 of 1, and log m = 2·atanh((m − 1)/(m + 1)).
-        x, shift, one = arguments[0], vector.constant(mantissa), vector.constant(1.0)
-        raised = builder.bitcast(builder.fmul(x, vector.constant(math.sqrt(2))), vector.integers)
-        e = builder.sub(builder.lshr(raised, shift), vector.constant(bias))
-        bits = builder.sub(builder.bitcast(x, vector.integers), builder.shl(e, shift))
-        m = builder.bitcast(bits, vector.floats)
-        s = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
-        log_m = builder.fmul(s, _polynomial(builder, vector, builder.fmul(s, s), series))
-        octaves = builder.fmul(builder.sitofp(e, vector.floats), vector.constant(math.log(2)))
-        return builder.fadd(octaves, log_m)
-
-    return vector(vector), generate

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-TILE = 256
+TILE = 320  # not a power of two, or the columns of a wide tile would evict each other from cache
 
 
 class Tiles(NamedTuple):
