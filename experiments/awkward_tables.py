@@ -131,9 +131,8 @@ TABLES: dict[str, Callable[[np.random.Generator], Made]] = {
 def losses_on(name: str, seed: int) -> dict[str, float]:
     X, y, n_train = TABLES[name](np.random.default_rng(seed))
     task = "classification" if y.dtype.kind == "i" else "regression"
-    return beside_the_baselines(
-        Table(name, task, X, y), *np.split(np.arange(len(y)), [n_train]), seed
-    )
+    rows = np.arange(len(y))
+    return beside_the_baselines(Table(name, task, X, y), rows[:n_train], rows[n_train:], seed)
 
 
 def beside_the_baselines(

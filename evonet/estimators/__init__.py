@@ -4,7 +4,7 @@ from evonet.estimators.base import EvoMLP
 from evonet.estimators.classifier import EvoMLPClassifier
 from evonet.estimators.regressor import EvoMLPRegressor
 
-ESTIMATORS: dict[str, type[EvoMLPRegressor] | type[EvoMLPClassifier]] = {
+ESTIMATORS: dict[str, type[EvoMLP]] = {
     "regression": EvoMLPRegressor,
     "classification": EvoMLPClassifier,
 }

@@ -1,6 +1,7 @@
 """What the regressor and the classifier share."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
@@ -62,7 +63,7 @@ class EvoMLP(BaseEstimator):
             fitted._fit_ensemble(table, rng, earlier)
         for name in self._learnt():
             delattr(self, name)
-        vars(self).update(fitted._learnt())
+        self._learn(fitted._learnt())
         if self._interrupted():
             warnings.warn("Training was interrupted; the best so far is kept.", stacklevel=3)
         return self
@@ -72,6 +73,10 @@ class EvoMLP(BaseEstimator):
 
     def _learnt(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name.endswith("_")}
+
+    def _learn(self, attributes: dict[str, Any]) -> None:
+        for name, value in attributes.items():
+            setattr(self, name, value)
 
     def _fit_one(
         self, table: Table, rng: np.random.Generator, earlier: Self | None, averaged: bool = False
@@ -94,7 +99,7 @@ class EvoMLP(BaseEstimator):
         return self._adopt(fit)
 
     def _fit_ensemble(self, table: Table, rng: np.random.Generator, earlier: list[Self]) -> None:
-        seeds = rng.integers(2**32, size=self.n_ensemble).tolist()
+        seeds = [int(rng.integers(2**32)) for _ in range(self.n_ensemble)]
         rounds = -(-self.n_ensemble // effective_n_jobs(self.n_jobs))
         jobs = []
         for index, seed in enumerate(seeds):
@@ -116,7 +121,7 @@ class EvoMLP(BaseEstimator):
         """An unfitted member of this ensemble, which knows what it does of the table."""
         own = {"n_ensemble": 1, "n_jobs": None, "random_state": seed}
         member = type(self)(**self.get_params(deep=False) | own)
-        vars(member).update(self._learnt())
+        member._learn(self._learnt())
         return member
 
     def _check_resumable(self, earlier: Self, problem: Problem) -> None:
@@ -156,8 +161,15 @@ class EvoMLP(BaseEstimator):
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         """For checked rows: one column for each target, or for each class's probability."""
-        members = self.members
-        return sum(self._outputs_of(member.network_, X) for member in members) / len(members)
+        return self._mean_of(lambda member: self._outputs_of(member.network_, X))
+
+    def _mean_of(self, compute: Callable[[Any], np.ndarray]) -> np.ndarray:
+        """Over the members, holding one's result at a time."""
+        first, *others = self.members
+        total = compute(first)
+        for member in others:
+            total += compute(member)
+        return total / (1 + len(others)) if others else total
 
     @staticmethod
     def _outputs_of(network: Network, X: np.ndarray) -> np.ndarray:

@@ -41,7 +41,7 @@ def fit_network(
             problem.revised(input_scaling=inputs, target_scaling=targets),
             earlier.outcome.seed,
         )
-        rng = np.random.default_rng([rng.integers(2**32), len(earlier.outcome.history)])
+        rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.outcome.history)])
         preparation = prepare(problem, False, robust, seed)._replace(target_scaling=targets)
     else:
         preparation = prepare(problem, warp, robust, seed)

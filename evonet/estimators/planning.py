@@ -54,6 +54,7 @@ def make_plan(parameters: dict[str, Any], problem: Problem | None = None) -> Pla
         refiner,
         hybrid,
         alpha,
+        may_grow=parameters["alpha"] == "auto",
         **budget,
         target_loss=parameters["target_loss"],
         deadline=time.monotonic() + (parameters["max_time"] or math.inf),

@@ -143,8 +143,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         return (mean, self._std(X).reshape(shape)) if return_std else mean
 
     def _std(self, X: np.ndarray) -> np.ndarray:
-        members = self.members
-        return sum(member.fit_.spread.std(member.network_, X) for member in members) / len(members)
+        return self._mean_of(lambda member: member.fit_.spread.std(member.network_, X))
 
     def _validate_table(self, X: Any, y: Any, sample_weight: Any) -> Table:
         names = getattr(y, "columns", [getattr(y, "name", None)])

@@ -44,11 +44,14 @@ def to_onnx(model: Model) -> bytes:
     texts = [item.name for item in model.inputs if item.levels]
     tensors = [("inputs", types.DOUBLE, numbers), ("categories", types.STRING, texts)]
     inputs = [(name, kind, ["rows", len(columns)]) for name, kind, columns in tensors if columns]
-    ports = (
-        [onnx.helper.make_tensor_value_info(*port) for port in side] for side in (inputs, outputs)
-    )
+
+    def ports(side: list[Any]) -> list[Any]:
+        return [onnx.helper.make_tensor_value_info(*port) for port in side]
+
     result = onnx.helper.make_model(
-        onnx.helper.make_graph(graph.nodes, "evonet", *ports, graph.constants),
+        onnx.helper.make_graph(
+            graph.nodes, "evonet", ports(inputs), ports(outputs), graph.constants
+        ),
         opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="evonet",

@@ -51,4 +51,5 @@ def _normalising_warp(column: np.ndarray, one_sided: bool) -> Warp | None:
     choice = int(np.argmax(misfits <= misfits.min() + 0.1 * (misfits[0] - misfits.min())))
     if not choice:
         return None
-    return Warp(*map(float, forms[choice - 1]), reach=float(np.abs(warped[choice - 1]).max()))
+    origin, width = forms[choice - 1]
+    return Warp(float(origin), float(width), reach=float(np.abs(warped[choice - 1]).max()))

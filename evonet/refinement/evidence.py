@@ -31,7 +31,7 @@ _POOLING_WHEN_CROWDED = 12.0
 _FIRST_BETA = 50.0
 _OUTPUT_BIAS_ALPHA = 0.01
 _LEAST_NOISE = 1e-12  # as a variance of the standardised target
-_LEAST_SPARE = 0.05  # the share of the rows that is always left to measure the noise
+_LEAST_SPARE = 0.25  # the share of the rows that must be left over to measure the noise
 
 
 def first_prior(objective: Objective) -> Prior:
@@ -73,10 +73,12 @@ class Evidence:
         alphas[-1] = _OUTPUT_BIAS_ALPHA
         if not objective.squared:
             return Prior(alphas, learnt=True)
-        spare = max(
-            objective.n_observations - gammas.sum(), _LEAST_SPARE * objective.n_observations
-        )
-        return Prior(alphas, 1 / max(2 * self.error / spare, _LEAST_NOISE), learnt=True)
+        rows = objective.n_observations
+        spare = max(rows - gammas.sum(), 0.01 * rows)
+        beta = 1 / max(2 * self.error / spare, _LEAST_NOISE)
+        if spare < _LEAST_SPARE * rows:  # else β would run away, and the network interpolate
+            beta = min(beta, self.descent.prior.beta)
+        return Prior(alphas, beta, learnt=True)
 
     def log_value(self) -> float:
         """The log-probability of the targets and the size, given the prior."""

@@ -34,8 +34,9 @@ class ACO(Algorithm):
         ρ: after each colony, the trails of the best solution become (1 − ρ)·τ + ρ·Q(best).
     n_bits : int
         B, the bits of a weight.
-    weight_bound : float
-        Weights lie within ± this. On standardised inputs, wider bounds saturate most units.
+    weight_bound : float or None
+        Weights lie within ± this. None is 2, since wider bounds saturate most random units;
+        or 5 where every ant is refined, since refined weights are clipped to it.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class ACO(Algorithm):
         local_evaporation: float = 0.1,
         evaporation: float = 0.1,
         n_bits: int = 12,
-        weight_bound: float = 2.0,
+        weight_bound: float | None = None,
     ) -> None:
         self.exploitation = exploitation
         self.pheromone_power = pheromone_power
@@ -60,10 +61,10 @@ class ACO(Algorithm):
         check_number("local_evaporation", self.local_evaporation, 0, 1)
         check_number("evaporation", self.evaporation, 0, 1)
         check_number("n_bits", self.n_bits, 2, 52, whole=True)
-        check_number("weight_bound", self.weight_bound, 0, above=True)
+        check_number("weight_bound", self.weight_bound, 0, above=True, also=[None])
 
-    def coding(self) -> BinaryCoding:
-        return BinaryCoding(self.n_bits, self.weight_bound)
+    def coding(self, problem: Problem) -> BinaryCoding:
+        return BinaryCoding(self.n_bits, self.weight_bound or (5.0 if problem.memetic else 2.0))
 
     def toolbox(
         self,

@@ -20,7 +20,7 @@ class Algorithm(BaseEstimator):
     def check(self) -> None:
         """Raise ``ValueError`` for a parameter that is not allowed."""
 
-    def coding(self) -> Coding:
+    def coding(self, problem: Problem) -> Coding:
         return FloatCoding()
 
     def toolbox(
@@ -41,7 +41,7 @@ class Algorithm(BaseEstimator):
         check_number("population_size", population_size, 1, whole=True)
         check_number("n_generations", n_generations, 1, whole=True)
         rng = np.random.default_rng(random_state)
-        space = Space(rng, population_size, n_generations, problem, self.coding())
+        space = Space(rng, population_size, n_generations, problem, self.coding(problem))
         toolbox = base.Toolbox()
         toolbox.space = space
         toolbox.register("individual", space.random_individual)

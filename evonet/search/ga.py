@@ -23,14 +23,14 @@ CROSSOVERS: dict[str, Callable[..., None]] = {
     "units": crossover.units,
     "pool": pooling.pool,
 }
-MUTATIONS: dict[str, Callable[["GA"], Callable[..., None]]] = {
+MUTATIONS: dict[str, Callable[[Any], Callable[..., None]]] = {  # each from the GA's parameters
     "gaussian": lambda ga: partial(mutation.gaussian, scale=ga.mutation_scale),
     "non_uniform": lambda ga: partial(
         mutation.non_uniform, bound=ga.weight_bound, power=ga.mutation_power
     ),
     "bit_flip": lambda ga: mutation.bit_flip,
 }
-SELECTIONS: dict[str, Callable[["GA"], Callable[..., list[Individual]]]] = {
+SELECTIONS: dict[str, Callable[[Any], Callable[..., list[Individual]]]] = {
     "tournament": lambda ga: partial(selection.tournament, size=ga.tournament_size),
     "roulette": lambda ga: selection.roulette,
 }
@@ -52,12 +52,13 @@ class GA(Algorithm):
     crossover_prob : float
         The chance that a pair of parents is crossed.
     mutation_prob : float or "auto"
-        The chance that a gene mutates. "auto" is 0.1 for a weight and 0.005 for a bit, or 0
+        The chance that a gene mutates. "auto" is 0.05 for a weight and 0.005 for a bit, or 0
         after "pool", whose new units are mutation enough.
     topology_prob : float or "auto"
         The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool".
     n_elites : int
-    tournament_size : int
+    tournament_size : int or None
+        None is a sixth of the population, and at least 3.
     mutation_scale : float
         The standard deviation of Gaussian mutation.
     mutation_power : float
@@ -78,7 +79,7 @@ class GA(Algorithm):
         mutation_prob: float | str = "auto",
         topology_prob: float | str = "auto",
         n_elites: int = 2,
-        tournament_size: int = 3,
+        tournament_size: int | None = None,
         mutation_scale: float = 0.15,
         mutation_power: float = 1.0,
         weight_bound: float = 5.0,
@@ -107,7 +108,7 @@ class GA(Algorithm):
         check_number("mutation_prob", self.mutation_prob, 0, 1, also=["auto"])
         check_number("topology_prob", self.topology_prob, 0, 1, also=["auto"])
         check_number("n_elites", self.n_elites, 0, whole=True)
-        check_number("tournament_size", self.tournament_size, 1, whole=True)
+        check_number("tournament_size", self.tournament_size, 1, whole=True, also=[None])
         check_number("mutation_scale", self.mutation_scale, 0)
         check_number("mutation_power", self.mutation_power, 0)
         check_number("weight_bound", self.weight_bound, 0, above=True)
@@ -118,7 +119,7 @@ class GA(Algorithm):
         suits = not (self._binary and self.crossover == "arithmetic")
         require("crossover", self.crossover, suits, "'two_point', 'units' or 'pool' on bits")
 
-    def coding(self) -> Coding:
+    def coding(self, problem: Problem) -> Coding:
         return BinaryCoding(self.n_bits, self.weight_bound) if self._binary else FloatCoding()
 
     def toolbox(
@@ -133,7 +134,7 @@ class GA(Algorithm):
         space = toolbox.space
         mating = _unless_auto(self.crossover, "pool" if problem.memetic else "units")
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
-        per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.1, 0.2)
+        per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.05, 0.2)
         mutate = Batched(
             _mutate,
             change=partial(

@@ -1,6 +1,7 @@
 """An individual and its fitness: plain classes, because those from ``creator`` do not unpickle."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ class Fitness(base.Fitness):
     """One value, minimised. The overrides only save time: these run for every individual."""
 
     weights = (-1.0,)
+    wvalues: tuple[float, ...]
 
     def __init__(self, values: tuple[float, ...] = ()) -> None:
         self.wvalues = (-values[0],) if values else ()
@@ -93,7 +95,7 @@ def loss_of(individual: Individual) -> float:
 
 def ranked(individuals: Iterable[Individual]) -> list[Individual]:
     """Best first: ``deap.tools.selBest``, without a Python call for every comparison."""
-    return sorted(individuals, key=lambda individual: individual.fitness.wvalues, reverse=True)
+    return sorted(individuals, key=attrgetter("fitness.wvalues"), reverse=True)
 
 
 def pack(individuals: list[Individual]) -> tuple[np.ndarray, np.ndarray]:

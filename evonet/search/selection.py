@@ -6,11 +6,11 @@ from evonet.search.individual import Individual, loss_of, ranked
 
 
 def tournament(
-    individuals: list[Individual], k: int, *, size: int, rng: np.random.Generator
+    individuals: list[Individual], k: int, *, size: int | None, rng: np.random.Generator
 ) -> list[Individual]:
     """The best of ``size`` drawn with replacement, k times."""
     order = ranked(individuals)
-    winners = rng.random((size, k)).min(axis=0) * len(order)
+    winners = rng.random((size or max(3, len(order) // 6), k)).min(axis=0) * len(order)
     return [order[rank] for rank in winners.astype(int).tolist()]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from evonet.search.individual import Individual
 from evonet.search.space import Space
 
-_NEW_UNIT_VOICE = 0.1  # a new unit's output weights start this small, so it does little harm
+_NEW_UNIT_VOICE = 0.3  # a new unit's output weights start this small, so it does little harm
 
 
 def resize(individuals: list[Individual], *, probability: float, space: Space) -> None:

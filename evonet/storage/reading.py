@@ -47,7 +47,7 @@ def read_model(document: Document) -> Model:
         shared["classes_"] = _classes(document["classes"], max(n_outputs, 2))
 
     estimator = kind(**parameters)
-    vars(estimator).update(shared)
+    estimator._learn(shared)
     fits = [_fit(member, n_features, n_outputs, regression) for member in members]
     if len(fits) == 1:
         estimator._adopt(fits[0])

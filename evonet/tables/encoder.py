@@ -125,7 +125,7 @@ def _encode(item: Input, column: pd.Series) -> np.ndarray:
         codes = pd.Index(item.levels).get_indexer(texts.where(texts.notna(), item.fill))
         return codes[:, None] == np.arange(item.width)
     values = _floats(item.name, column)
-    return np.where(np.isnan(values), item.fill, values)[:, None]
+    return np.where(np.isnan(values), np.asarray(item.fill), values)[:, None]
 
 
 def _floats(name: str, column: pd.Series) -> np.ndarray:

@@ -28,7 +28,7 @@ def find_layout(head: list[list[Any]]) -> Layout:
         return Layout([first], first + 1)
 
     above = [i for i in wide if i < first]
-    while above and not any(filled[above[-1]] & numeric):
+    while above and not filled[above[-1]] & numeric:
         above.pop()
     if not above:
         return Layout([], min(i for i in range(first + 1) if i == first or _only_numbers(head[i])))

@@ -163,44 +163,49 @@ def _tidy(
 ) -> Sheet:
     """Name the columns, and drop empty rows and the unnamed columns that hold next to nothing."""
     cells.index, notes = cells.index + layout.first_row + 1, list(source.notes)
-    header = [[label(cell) for cell in source.head[i]] for i in layout.header_rows]
-    filled = cells.notna()
-    for j in cells.select_dtypes(exclude=["number", "bool"]):
-        filled[j] &= ~cells[j].isin([cell for cell in cells[j].unique() if not label(cell)])
+    header = [
+        [" ".join(label(cell).split()) for cell in source.head[i]] for i in layout.header_rows
+    ]
+    filled = _filled(cells)
+    n_rows = filled.any(axis=1).sum()
     places: dict[str, int] = {}
     titles: dict[str, list[str]] = {}
-    n_rows = filled.any(axis=1).sum()
     for j, count in filled.sum().items():
-        given = [" ".join(row[j].split()) if j < len(row) else "" for row in header]
-        if not any(given) and 2 * count < n_rows:
-            stray = xl_rowcol_to_cell(filled[j].idxmax() - 1, j)
-            if (
-                count
-                and source.separator
-                and j > max(places.values(), default=j)
-                and not filled.loc[:, j:].all().any()
-            ):
-                if header and j >= max(map(len, header)):
-                    raise ValueError(
-                        f"row {filled[j].idxmax()} has more cells than the header, from {stray} on."
-                    )
-            if count and header:
-                notes.append(f"Left out the cells from {stray} down: their column has no name.")
-            if header or not count:
+        given = [row[j] for row in header if j < len(row) and row[j]]
+        if not given and not count:
+            continue
+        if header and not given:
+            row = filled[j].idxmax()
+            # In a text file, such a cell means that a stray separator has shifted its row.
+            if source.separator and j >= max(map(len, header)):
+                raise ValueError(f"row {row} has more cells than the header.")
+            if 2 * count < n_rows:
+                notes.append(f"Left out {xl_rowcol_to_cell(row - 1, j)} and below: it has no name.")
                 continue
-        name = unused_name(next(filter(None, given), f"column {len(places) + 1}"), places)
+        name = unused_name(given[0] if given else f"column {len(places) + 1}", places)
         places[name] = j
         if header:
-            titles[name] = given if any(given) else [""]
+            titles[name] = given or [""]
     kept = list(places.values())
     cells = cells.loc[filled[kept].any(axis=1), kept].set_axis(list(places), axis=1)
+    if cells.empty:
+        raise ValueError("the table has no rows of data.")
     if not header:
         notes.append("Found no header, so the columns are named by number; see --header-row.")
     elif layout != ([0], 1):
-        notes.append(
-            f"Row {layout.header_rows[0] + 1} names the columns, and the data start on row {cells.index[0]}."
-        )
+        names_row = layout.header_rows[0] + 1
+        notes.append(f"Row {names_row} names the columns; the data start on row {cells.index[0]}.")
     return Sheet(path, cells, places, titles, decimal, notes)
+
+
+def _filled(cells: pd.DataFrame) -> pd.DataFrame:
+    filled = cells.notna()
+    for j in cells.select_dtypes(exclude=["number", "bool"]):
+        blanks = [
+            cell for cell in cells[j].unique().tolist() if isinstance(cell, str) and cell.isspace()
+        ]
+        filled[j] &= ~cells[j].isin(blanks)
+    return filled
 
 
 def _drop_summary_rows(sheet: Sheet) -> None:

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections import Counter
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -36,7 +37,6 @@ class TextSource:
             self._lines(), sep=self.separator, names=range(width), skiprows=first_row,
             skip_blank_lines=False, skipinitialspace=True, keep_default_na=False, na_values=[""],
             decimal=decimal or ".", dtype=None if decimal else object, low_memory=False,
-            float_precision="round_trip",
         )  # fmt: skip
 
     def _lines(self) -> io.TextIOWrapper:
@@ -63,14 +63,19 @@ class WorkbookSource:
     def __init__(self, content: bytes, sheet: str | int | None) -> None:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
+        grid = partial(book.get_sheet_by_name, load_merged_cells=False)
         if sheet is None:
-            name = next((name for name in names if book.get_sheet_by_name(name).height), None)
+            name = (
+                next((name for name in names if grid(name).height), None)
+                if len(names) != 1
+                else names[0]
+            )
         else:
             numbered = {str(index + 1): name for index, name in enumerate(names)}
-            name = sheet if sheet in names else numbered.get(str(sheet))
+            name = str(sheet) if sheet in names else numbered.get(str(sheet))
             if name is None:
                 raise ValueError(f"there is no sheet {sheet!r}; the sheets are {names}.")
-        self.rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False) if name else []
+        self.rows = grid(name).to_python(skip_empty_area=False) if name else []
         self.head: list[list[Any]] = self.rows[:HEAD_ROWS]
         self.notes = []
         if sheet is None and len(names) > 1:

@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     refiner: Refiner | None
     hybrid: type[Hybrid]
     alpha: float | None  # None is Bayesian
+    may_grow: bool  # whether the last refinement may add units
     population_size: int
     n_generations: int
     n_iter_no_change: int | None

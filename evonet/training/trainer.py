@@ -57,6 +57,11 @@ class Trainer:
         if not by_evidence:
             self.evaluate(individuals)
         elif steps and coding.width > 1:  # coding has rounded the weights, so judge them anew
+            self.toolbox.map(self.toolbox.evaluate, individuals)
+            for individual, descent in zip(individuals, descents, strict=True):
+                if objective.squared and individual.loss:  # the rounding is further noise
+                    beta = descent.prior.beta * min(descent.loss / individual.loss, 1)
+                    individual.prior = descent.prior._replace(beta=max(beta, 1e-6))
             self.refine(individuals, 0, by_evidence)
         else:
             for individual, descent in zip(individuals, descents, strict=True):
@@ -92,7 +97,7 @@ class Trainer:
         least = self.least_losses
         for individual in individuals:
             length, loss = len(individual.genes), loss_of(individual)
-            if loss < least.get(length, math.inf):
+            if length not in least or loss < least[length]:
                 least[length] = loss
 
 

@@ -7,10 +7,9 @@ from contextlib import suppress
 import numpy as np
 
 from evonet.limits import check_limit
-from evonet.refinement import Descent
 from evonet.search import Problem
 from evonet.search.individual import Individual, loss_of
-from evonet.training.finishing import finish
+from evonet.training.finishing import Finishing
 from evonet.training.loop import Evolution
 from evonet.training.plan import Outcome, Plan
 from evonet.training.progress import progress_bar
@@ -40,7 +39,7 @@ def train(
     if outcome.setting == (setting := _setting(plan, trainer)):
         trainer.space.memory = outcome.memory
     evolution = Evolution(plan.hybrid(trainer), outcome.history)
-    n_recorded, stages = len(outcome.history), list[Descent]()
+    finishing, n_recorded = Finishing(trainer, problem, plan.may_grow), len(outcome.history)
     outcome.stop_reason = "interrupt"
     with suppress(KeyboardInterrupt):
         if earlier:
@@ -49,14 +48,14 @@ def train(
             reason = evolution.run(stopping, show)
         if finishes:
             stopping.deadline = plan.deadline
-            finish(trainer, evolution.best, problem.objective, stages)
+            finishing.run(evolution.best)
         outcome.stop_reason = reason
 
     space, best = trainer.space, evolution.best
     outcome.weights, outcome.prior, outcome.loss = space.decode(best), best.prior, loss_of(best)
     outcome.population = [(space.decode(one), one.prior) for one in [best, *space.population]]
     outcome.loss_curve += outcome.history.select("loss")[n_recorded:]
-    for descent in stages:
+    for descent in finishing.stages:
         outcome.weights, outcome.loss = descent.weights, descent.loss
         outcome.prior = descent.prior if descent.prior.learnt else None
         outcome.loss_curve += descent.curve
@@ -74,7 +73,8 @@ def train(
 def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator, stopping: Stopping) -> Trainer:
     n_weights = problem.architecture.length(problem.sizes[1])
     check_limit(
-        "genes in a population", plan.population_size * n_weights * plan.algorithm.coding().width
+        "genes in a population",
+        plan.population_size * n_weights * plan.algorithm.coding(problem).width,
     )
     if plan.hybrid.refines_all and plan.hybrid.finishes:
         # Refining everyone on all the rows would buy little; the winner sees them all.

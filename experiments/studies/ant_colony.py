@@ -12,7 +12,11 @@ from experiments.setting import Setting, new_figure, show
 
 
 def _methods(n_generations: int) -> dict[str, dict[str, Any]]:
-    colony = {"algorithm": ACO(weight_bound=5), "population_size": 20, "n_generations": n_generations}
+    colony = {
+        "algorithm": ACO(weight_bound=5),
+        "population_size": 20,
+        "n_generations": n_generations,
+    }
     alone = {"algorithm": None, "population_size": 1}
     # The study has no last refinement, so the hybrids get the least there is: one step.
     return {

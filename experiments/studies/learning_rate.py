@@ -30,7 +30,7 @@ def iterations(schedule: str, seed: int) -> int:
     """The first iteration after which no output is further than the tolerance from its target."""
     losses = np.array(train(schedule, seed, MOST_STEPS).loss_curve_)
     # The largest of six errors lies between their RMS and √6 times it, which brackets the answer.
-    first, last = (np.argmax(np.append(losses, 0) <= TOLERANCE**2 / share) for share in (1, 6))
+    first, last = (int(np.argmax(np.append(losses, 0) <= TOLERANCE**2 / share)) for share in (1, 6))
     steps = range(max(first, 1), last + 1)
 
     def is_close(count: int) -> bool:

@@ -25,7 +25,7 @@ class Fusion(Hybrid):
     it makes most of the next new individuals, and otherwise a few.
     """
 
-    budget = Budget(50, 100, 20)
+    budget = Budget(50, 100, 30)
 
     def __init__(self, trainer: Trainer) -> None:
         super().__init__(trainer)

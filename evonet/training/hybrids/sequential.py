@@ -6,5 +6,5 @@ from evonet.training.hybrids.base import Budget, Hybrid
 class Sequential(Hybrid):
     """Search until the mean fitness stops improving; the refiner then takes the best."""
 
-    budget = Budget(50, 150, 20)
+    budget = Budget(50, 200, 30)
     watched = "mean"
