@@ -1,0 +1,127 @@
+import errno
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import evonet
+from evonet import GA, EvoMLPClassifier, EvoMLPRegressor
+from evonet.model import Model
+from evonet.storage import to_bytes
+from tests.samples import MODELS, QUICK, classes, fitted, outputs, smooth
+
+VERSION_1 = Path(__file__).with_name("version-1.json")
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_loaded_model_is_whole(name, tmp_path):
+    model, X, _ = fitted(name)
+    evonet.save(model, tmp_path / "model.json")
+    loaded = evonet.load(tmp_path / "model.json")
+    assert repr(loaded) == repr(model)
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert np.array_equal(outputs(loaded, X), outputs(model, X))
+    if not hasattr(model, "classes_"):
+        assert np.array_equal(loaded.predict(X, return_std=True), model.predict(X, return_std=True))
+    assert evonet.export(loaded, "python") == evonet.export(model, "python")
+    for ours, theirs in zip(*(Model.of(m).estimator.members for m in (loaded, model)), strict=True):
+        assert vars(ours).keys() == vars(theirs).keys()
+        assert (ours.history_, ours.pareto_front_) == (theirs.history_, theirs.pareto_front_)
+    assert to_bytes(loaded) == to_bytes(model)
+
+
+def test_a_version_1_file_still_predicts_what_it_did():
+    """A pipeline with a warped input and target, a category and two members; generated data."""
+    table = pd.DataFrame({"dose": [0.5, 30, None], "kind": ["a", "b", "c"]})
+    mean, std = evonet.load(VERSION_1).predict(table, return_std=True)
+    assert mean == pytest.approx([0.609492924136, 32.8515555676, 0.453304843417], rel=1e-9)
+    assert std == pytest.approx([0.148582056619, 1.23806079283, 0.130119088944], rel=1e-9)
+
+
+def test_code_is_not_saved_and_a_loaded_model_can_train_on(tmp_path):
+    class Own(GA):
+        pass
+
+    X, y = classes()
+    model = EvoMLPClassifier(
+        Own(n_elites=1), callback=id, class_weight={0: 2}, warm_start=True, **QUICK
+    )
+    evonet.save(model.set_params(callback=lambda record: False).fit(X, y), tmp_path / "model.json")
+    loaded = evonet.load(tmp_path / "model.json")
+    assert (type(loaded.algorithm), loaded.algorithm.n_elites) == (GA, 1)
+    assert (loaded.callback, clone(loaded).class_weight) == (None, {0: 2})
+    assert loaded.fit(X, y).n_generations_ == 6
+
+
+def test_what_cannot_be_saved_says_why(tmp_path):
+    with pytest.raises(NotFittedError):
+        evonet.save(EvoMLPRegressor(), tmp_path / "model.json")
+    foreign = make_pipeline(StandardScaler(), EvoMLPRegressor(**QUICK)).fit(*smooth())
+    with pytest.raises(ValueError, match="got StandardScaler, EvoMLPRegressor"):
+        evonet.save(foreign, tmp_path / "model.json")
+
+
+def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    (tmp_path / "model.json").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space left on device: .*model.json"):
+        evonet.save(fitted("regressor")[0], tmp_path / "model.json")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda text: text[:500], "is damaged"),
+        (lambda text: "[" * 100_000, "is damaged"),
+        (lambda text: "{}", "is not an evonet model file"),
+        (
+            lambda text: text.replace('"version": 1', '"version": 2'),
+            "has format version 2.*upgrade",
+        ),
+        (
+            lambda text: text.replace('"hidden_biases": [', '"hidden_biases": [1, '),
+            "is damaged: 'input_weights'",
+        ),
+        (
+            lambda text: text.replace('"output_biases": [', '"output_biases": [NaN, '),
+            "is damaged: 'output_biases'",
+        ),
+    ],
+)
+def test_a_bad_file_is_named_with_its_fault(tmp_path, change, message):
+    (tmp_path / "bad.json").write_text(change(VERSION_1.read_text()))
+    with pytest.raises(ValueError, match=f"bad.json {message}"):
+        evonet.load(tmp_path / "bad.json")
+
+
+@settings(max_examples=400)
+@given(st.data(), st.sampled_from([None, -1, 0, 10**400, "x", [], {}, [[1]], True, "delete"]))
+def test_any_damage_gives_a_working_model_or_a_message(tmp_path, data, value):
+    node = document = json.loads(VERSION_1.read_text())
+    while True:
+        key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+        if not (isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 5))):
+            break
+        node = node[key]
+    node.pop(key) if value == "delete" else node.__setitem__(key, value)
+    (tmp_path / "bad.json").write_text(json.dumps(document))
+    try:
+        model = evonet.load(tmp_path / "bad.json")
+    except ValueError as error:
+        assert "bad.json" in str(error)
+    else:
+        assert np.isfinite(model.predict([[1.0, "a"]], return_std=True)).all()
+        compile(evonet.export(model, "python"), "model.py", "exec")
