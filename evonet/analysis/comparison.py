@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from sklearn.base import clone
+from sklearn.utils import check_consistent_length
 
 from evonet.analysis.baselines import PLAIN_BP, linear_model, plain
+from evonet.analysis.effects import sample_rows
 from evonet.analysis.validation import fit_and_predict, folds, score
 from evonet.checks import check_choice, check_number
 from evonet.estimators import ESTIMATORS, EvoMLP
@@ -35,6 +37,7 @@ METHODS: dict[str, dict[str, Any]] = {
     "plain BP": PLAIN_BP | {"n_generations": 1},
     "random search": {"algorithm": None, "refiner": None},
 }
+MOST_ROWS = 3000  # past this the default searches a sample, and its work would not compare
 _ENDLESS = 10**9
 _GRADIENT_WORK = 3
 
@@ -80,6 +83,7 @@ def compare(
     """Give each method what the default took, and score it on a fifth of the rows held out.
 
     Warps and the outlier search are off for all, so that only the training differs.
+    Of a table longer than 3,000 rows, a random 3,000 are used.
 
     Parameters
     ----------
@@ -93,7 +97,9 @@ def compare(
     check_choice("task", task, ESTIMATORS)
     check_choice("budget", budget, ["work", "time"])
     check_number("n_seeds", n_seeds, 1, whole=True)
-    table, y = as_table(X), np.asarray(y)
+    check_consistent_length(X, y)
+    rows = sample_rows(len(y), MOST_ROWS)
+    table, y = as_table(X).iloc[rows], np.asarray(y)[rows]
     seeds = range(random_state, random_state + n_seeds)
     jobs = (delayed(_trials)(table, y, task, seed, budget, methods or METHODS) for seed in seeds)
     trials = Parallel(n_jobs)(jobs)

@@ -50,7 +50,8 @@ def compare(
     )  # fmt: skip
     folder = output_folder(out, f"{table.stem}-compare")
     announce_compilation()
-    note(f"Running {len(comparison.METHODS) + 2} methods on {seeds} seeds.")
+    n_rows = min(len(data.y), comparison.MOST_ROWS)
+    note(f"Running {len(comparison.METHODS) + 2} methods with {seeds} seeds, on {n_rows} rows.")
     with cluster(scheduler, jobs) as n_jobs:
         result = comparison.compare(
             data.X,

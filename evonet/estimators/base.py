@@ -176,6 +176,11 @@ class EvoMLP(BaseEstimator):
         return network.predict(X)
 
     def _validate_inputs(self, X: Any) -> np.ndarray:
+        # scikit-learn's checks take four times as long as predicting one row.
+        ready = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2 and X.size
+        ready = ready and X.shape[1] == getattr(self, "n_features_in_", None)
+        if ready and not hasattr(self, "feature_names_in_") and np.isfinite(X.sum()):
+            return X
         check_is_fitted(self)
         return validate_data(self, X, reset=False, dtype=[np.float64, np.float32])
 

@@ -12,7 +12,7 @@ from evonet.network.sensitivity import score_derivatives, unit_reach, with_ones
 from evonet.refinement.curvature import Posterior
 
 _CURVATURE_ROWS = 512
-_MOMENT_ROWS = 2048
+_MOMENT_ROWS = 1024
 _MOST_DIRECTIONS = 128
 _LEAST_ALPHA = 1e-6
 
@@ -57,12 +57,15 @@ class _Layer:
 
 def _leading_moments(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The leading eigenvalues and eigenvectors of tableᵀ·table."""
-    basis = np.eye(table.shape[1]) if table.shape[1] <= _MOST_DIRECTIONS else None
-    if basis is None:  # the rows are in random order, so the first ones start a power iteration
-        basis = np.linalg.qr(table.T @ (table @ table[: _MOST_DIRECTIONS // 2].T))[0]
-        table = table @ basis
-    values, vectors = np.linalg.eigh(table.T @ table)
-    return np.maximum(values, 0), basis @ vectors
+    if table.shape[1] <= _MOST_DIRECTIONS:
+        values, vectors = np.linalg.eigh(table.T @ table)
+        return np.maximum(values, 0), vectors
+    # The rows are in random order, so the first ones start a power iteration.
+    rough = table.astype(np.float32)
+    guess = rough.T @ (rough @ rough[: _MOST_DIRECTIONS // 4].T)
+    basis = np.linalg.qr(guess.astype(np.float64))[0]
+    values, vectors = _leading_moments(table @ basis)
+    return values, basis @ vectors
 
 
 class KroneckerCurvature:

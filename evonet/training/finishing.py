@@ -34,7 +34,7 @@ class Finishing:
         doubt_size = self.may_grow and (stage is not self.problem or not stage.memetic)
         while not self.stages or stage is not self.problem:
             n_rows = last.objective.n_rows * _GROWTH
-            final = 1.5 * n_rows >= len(self.problem.rows.weights) or trainer.stopping.out_of_time()
+            final = 2.5 * n_rows >= len(self.problem.rows.weights) or trainer.stopping.out_of_time()
             stage = self.problem if final else self.problem.sample(n_rows)
             descent = trainer.descent(stage.objective, last.weights, last.prior, steps)
             descent.loss = last.loss

@@ -17,7 +17,7 @@ from evonet.training.stopping import Stopping
 from evonet.training.trainer import Trainer
 
 _SEARCH_SHARE = 0.8  # of max_time, when a last refinement must follow
-_LEAST_SEARCH_ROWS = 2048
+_SEARCH_ROWS = 2048, 6144  # the least and the most
 _SEARCH_ROWS_PER_WEIGHT = 8
 
 
@@ -78,7 +78,7 @@ def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator, stopping: S
     )
     if plan.hybrid.refines_all and plan.hybrid.finishes:
         # Refining everyone on all the rows would buy little; the winner sees them all.
-        n_rows = max(_LEAST_SEARCH_ROWS, _SEARCH_ROWS_PER_WEIGHT * n_weights)
+        n_rows = int(np.clip(_SEARCH_ROWS_PER_WEIGHT * n_weights, *_SEARCH_ROWS))
         problem = problem.sample(n_rows) if 1.3 * n_rows < len(problem.rows.weights) else problem
     problem.memetic = plan.hybrid.refines_all
     toolbox = plan.algorithm.toolbox(
