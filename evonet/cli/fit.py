@@ -73,7 +73,8 @@ def fit(
         hidden_size=_value(hidden_size), activation=activation, alpha=_value(alpha),
         population_size=_value(population_size), n_generations=_value(generations),
         n_iter_no_change="auto" if generations == "auto" else None, max_time=max_time,
-        n_ensemble=ensemble, warp="auto" if warp else None, verbose=ensemble == 1, random_state=seed,
+        n_ensemble=ensemble, warp="auto" if warp else None, random_state=seed,
+        verbose=ensemble == 1,
         **({"robust": robust} if data.task == "regression" else {}),
     )  # fmt: skip
     pipeline = Pipeline([("encoder", TableEncoder()), ("network", estimator)])

@@ -28,10 +28,8 @@ def load_dataset(
         raise ValueError(f"{path}: {error}") from error
     names = listed([data.y.name] if data.y.ndim == 1 else list(data.y.columns))
     inferred = "" if task else " (inferred; --task and --target override)"
-    note(
-        *data.notes,
-        f"{data.task.capitalize()} of {names}{inferred}: {len(data.y)} rows, {data.X.shape[1]} inputs.",
-    )
+    shape = f"{len(data.y)} rows, {data.X.shape[1]} inputs"
+    note(*data.notes, f"{data.task.capitalize()} of {names}{inferred}: {shape}.")
     return data
 
 

@@ -9,9 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import binding, ir
-from numba import config, types
+from numba import config, extending, types
 from numba.core import cgutils
-from numba import extending
 from numba.extending import models, overload, register_model
 
 _FEATURES = vars(config)["CPU_FEATURES"]

@@ -23,6 +23,11 @@ class Network:
         return self.architecture.size(self.genome)
 
     @property
+    def shape(self) -> str:
+        """Such as "2-7-1"."""
+        return f"{self.architecture.n_inputs}-{self.size}-{self.architecture.n_outputs}"
+
+    @property
     def layers(self) -> Layers:
         return self.architecture.split(self.genome)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
+_LEAST_EVIDENCE = 100  # rows; a short table that is repeated may be meant as exact
 _CHUNK_CELLS = 2**16
 
 
@@ -32,6 +33,11 @@ class Rows(NamedTuple):
             # Whole numbers count rows. Other weights say nothing of how much evidence there is.
             merged *= len(kept) / merged.sum()
         return cls(X.take(distinct, axis=0), targets.take(distinct, axis=0), merged), distinct
+
+    def without_copies(self) -> "Rows":
+        """Real measurements do not all recur, so a factor common to all weights is no evidence."""
+        factor = min(self.weights.min(), self.weights.sum() / _LEAST_EVIDENCE)
+        return self._replace(weights=self.weights / factor) if factor > 1 else self
 
     def head(self, count: int) -> "Rows":
         return Rows(self.inputs[:count], self.targets[:count], self.weights[:count])

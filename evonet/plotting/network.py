@@ -64,8 +64,7 @@ class NetworkDisplay(Display):
                     va="center",
                     fontsize="small",
                 )
-        architecture = self.network.architecture
-        title = f"{architecture.n_inputs}-{self.network.size}-{architecture.n_outputs}, {architecture.activation}"
+        title = f"{self.network.shape}, {self.network.architecture.activation}"
         if len(shown) < len(self.inputs):
             title += f" (the {len(shown)} strongest inputs)"
         ax.set(xlim=(-0.08, 2.08), ylim=(-1, 0), title=title)

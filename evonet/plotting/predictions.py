@@ -34,9 +34,10 @@ class _OfOutputs(Display):
         self.axes_ = self._panels(ax, min(len(self.targets), _MOST_TARGETS), 2)
         self.ax_, actual = self.axes_[0], self.actual.reshape(self.outputs.shape).astype(np.float64)
         for k, panel in enumerate(self.axes_):
+            dots = {"s": 24 if len(actual) < 300 else 12, "alpha": 0.7, "color": BLUE, "lw": 0}
             PredictionErrorDisplay.from_predictions(
-                actual[:, k], self.outputs[:, k], kind=kind, subsample=2000, random_state=0, ax=panel,
-                scatter_kwargs={"s": 24 if len(actual) < 300 else 12, "alpha": 0.7, "color": BLUE, "linewidths": 0},
+                actual[:, k], self.outputs[:, k], kind=kind, ax=panel, scatter_kwargs=dots,
+                subsample=2000, random_state=0,
             )  # fmt: skip
             name = literal(self.targets[k])
             panel.set(xlabel=f"Predicted {name}", ylabel=label.format(name))

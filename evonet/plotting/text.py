@@ -10,10 +10,10 @@ from matplotlib.text import Text
 
 _CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 _CJK_FONT = re.compile(
-    "CJK|Source Han|WenQuanYi|YaHei|SimHei|SimSun|PingFang|Hiragino|Heiti|Arial Unicode|Noto Sans SC"
+    "CJK|Source Han|WenQuanYi|YaHei|SimHei|SimSun|PingFang|Hiragino|Heiti|Arial Unicode|Sans SC"
 )
 _LONGEST = 32
-NO_FONT = "No Chinese font is installed, so some names show as boxes in the figures. Install Noto Sans CJK."
+NO_FONT = "Some names show as boxes in the figures: install a Chinese font, such as Noto Sans CJK."
 
 
 def literal(text: object) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from evonet.network.rows import Rows
 from evonet.network.scaling import Scaling
 from evonet.network.sensitivity import with_ones
-from evonet.preparation.pilot import PILOT_ROWS, Pilot, fit_pilot
+from evonet.preparation.pilot import PILOT_ROWS, fit_pilot
 from evonet.search import Problem
 from evonet.uncertainty.held_out import held_out
 

@@ -16,28 +16,32 @@ class _Beliefs(NamedTuple):
     """What is assumed before the data are seen. The values were chosen by measurement."""
 
     input_alpha: float  # times the number of inputs
+    bias_alpha: float
     output_alpha: float
     firmness: float  # of those first values, as a number of imagined weights
     pooling: float  # of each input's α towards that of all inputs, likewise
+    crowding: float  # added to both at one input per row, where chance misleads the evidence
     occam_share: float  # Laplace's method sees one mode of many, so it overcharges for size
     credit_per_unit: float  # in log evidence
     credit_per_link: float  # for each unit and further class: few units cannot part many classes
 
 
-_SQUARED_ERROR = _Beliefs(0.35, 1.5, 3.0, 1.0, 1.0, -1.0, 0.0)
-_LOG_LOSS = _Beliefs(0.2, 0.3, 10.0, 8.0, 0.75, 0.0, 1.0)
+_SQUARED_ERROR = _Beliefs(0.35, 1.0, 1.5, 3.0, 1.0, 8.0, 1.0, -1.0, 0.0)
+_LOG_LOSS = _Beliefs(0.1, 0.3, 0.5, 5.0, 3.0, 500.0, 0.75, 0.5, 1.0)
 _CAUTION = 1.3  # on α: one set of weights stands in for the whole posterior
-_POOLING_WHEN_CROWDED = 12.0
 _FIRST_BETA = 50.0
 _OUTPUT_BIAS_ALPHA = 0.01
 _LEAST_NOISE = 1e-12  # as a variance of the standardised target
-_LEAST_SPARE = 0.25  # the share of the rows that must be left over to measure the noise
+_LEAST_SPARE = 0.25  # of the rows, to measure the noise with
 
 
 def first_prior(objective: Objective) -> Prior:
     architecture, beliefs = objective.architecture, _beliefs(objective)
     n, steepness = architecture.n_inputs, ACTIVATIONS[architecture.activation].steepness
-    alphas = np.array([*[beliefs.input_alpha * n] * n, 1.0, beliefs.output_alpha]) / steepness**2
+    alphas = (
+        np.array([*[beliefs.input_alpha * n] * n, beliefs.bias_alpha, beliefs.output_alpha])
+        / steepness**2
+    )
     if objective.squared and architecture.output_activation == "logistic":
         alphas[-1] /= 16  # a logistic output's slope is at most a quarter
     beta = _FIRST_BETA if objective.squared else 1.0
@@ -53,20 +57,12 @@ class Evidence:
 
     def best_prior(self) -> Prior:
         """α ← γ/|w|² in each group and β ← (rows − Σγ)/SSE; γ counts the determined weights."""
-        objective, groups, n = (
-            self.objective,
-            self.descent.groups,
-            self.objective.architecture.n_inputs,
-        )
+        objective, beliefs, groups = self.objective, self.beliefs, self.descent.groups
+        n, first = objective.architecture.n_inputs, first_prior(objective).alphas
         gammas = np.bincount(groups, self.posterior.determined)
         squares = np.bincount(groups, self.descent.weights**2) / _CAUTION
-        first, firmness, pooling = (
-            first_prior(objective).alphas,
-            self.beliefs.firmness,
-            self.beliefs.pooling,
-        )
-        # With few rows for each input, chance alone makes some inputs look idle.
-        pooling += _POOLING_WHEN_CROWDED * min(n / objective.total_weight, 1) ** 2
+        doubt = beliefs.crowding * min(n / objective.total_weight, 1)
+        firmness, pooling = beliefs.firmness + doubt, beliefs.pooling + doubt
         alphas = (gammas + firmness) / (squares + firmness / first)
         pooled = (gammas[:n].sum() + firmness) / (squares[:n].sum() + firmness / first[0])
         alphas[:n] = (gammas[:n] + pooling) / (squares[:n] + pooling / pooled)

@@ -86,10 +86,9 @@ class KroneckerCurvature:
         moments = objective.rows.head(_MOMENT_ROWS)
         output_alphas = np.repeat(prior.alphas[-2:], [hidden.shape[1], 1])
         places = architecture.split(np.arange(len(genome)))
-        self.layers = [
-            (np.vstack(places[:2]), _Layer(moments.inputs, moments.weights, prior.alphas[:-2], at_units)),
-            (np.vstack(places[2:]), _Layer(hidden, weights, output_alphas, at_outputs.sum(axis=0))),
-        ]  # fmt: skip
+        first = _Layer(moments.inputs, moments.weights, prior.alphas[:-2], at_units)
+        second = _Layer(hidden, weights, output_alphas, at_outputs.sum(axis=0))
+        self.layers = [(np.vstack(places[:2]), first), (np.vstack(places[2:]), second)]
         self.n_weights, self.n_targets = (
             len(genome),
             objective.total_weight * architecture.n_outputs,

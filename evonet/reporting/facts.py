@@ -6,14 +6,11 @@ from evonet.tables.encoder import feature_names
 
 
 def describe_network(model: Model) -> str:
-    architecture, sizes = (
-        model.networks[0].architecture,
-        [network.size for network in model.networks],
-    )
+    first, sizes = model.networks[0], [network.size for network in model.networks]
+    units = f"hidden {first.architecture.activation} unit{'s' * (max(sizes) > 1)}"
     if len(sizes) > 1:
-        return f"the mean of {len(sizes)} networks of {min(sizes)} to {max(sizes)} {architecture.activation} units"
-    shape = f"{architecture.n_inputs}-{sizes[0]}-{architecture.n_outputs}"
-    return f"{shape}, with {sizes[0]} hidden {architecture.activation} unit{'s' * (sizes[0] > 1)}"
+        return f"the mean of {len(sizes)} networks, with {min(sizes)} to {max(sizes)} {units}"
+    return f"{first.shape}, with {first.size} {units}"
 
 
 def fit_notes(model: Model) -> list[str]:

@@ -1,7 +1,5 @@
 """The binary ant colony."""
 
-from typing import Any
-
 import numpy as np
 from deap import base
 
@@ -66,18 +64,10 @@ class ACO(Algorithm):
     def coding(self, problem: Problem) -> BinaryCoding:
         return BinaryCoding(self.n_bits, self.weight_bound or (5.0 if problem.memetic else 2.0))
 
-    def toolbox(
-        self,
-        problem: Problem,
-        population_size: int = 50,
-        n_generations: int = 100,
-        random_state: Any = None,
-    ) -> base.Toolbox:
-        """The common toolbox; a generation is one colony of ants."""
-        toolbox = super().toolbox(problem, population_size, n_generations, random_state)
+    def equip(self, toolbox: base.Toolbox) -> None:
+        """A generation is one colony of ants."""
         toolbox.register("generate", self._generate, toolbox)
         toolbox.register("update", self._update, toolbox.space)
-        return toolbox
 
     def _generate(self, toolbox: base.Toolbox) -> list[Individual]:
         space: Space = toolbox.space

@@ -15,13 +15,16 @@ from evonet.search.space import Space
 
 
 class Algorithm(BaseEstimator):
-    """A search algorithm. Subclass it, extend ``toolbox``, and register a ``generate``."""
+    """A search algorithm. Subclass it, and register its operators in ``equip``."""
 
     def check(self) -> None:
         """Raise ``ValueError`` for a parameter that is not allowed."""
 
     def coding(self, problem: Problem) -> Coding:
         return FloatCoding()
+
+    def equip(self, toolbox: base.Toolbox) -> None:
+        """Register ``generate``, and whatever else sets this algorithm apart."""
 
     def toolbox(
         self,
@@ -53,6 +56,7 @@ class Algorithm(BaseEstimator):
         toolbox.register("clone", Individual.clone)
         toolbox.register("generate", _random_generation, toolbox)
         toolbox.register("update", space.advance)
+        self.equip(toolbox)
         return toolbox
 
 

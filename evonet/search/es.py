@@ -1,7 +1,5 @@
 """The mutation-only evolution strategy."""
 
-from typing import Any
-
 import numpy as np
 from deap import base, tools
 
@@ -10,7 +8,6 @@ from evonet.search import topology
 from evonet.search.base import Algorithm, mutants
 from evonet.search.batching import Batched
 from evonet.search.individual import Individual, loss_of, pack, unpack
-from evonet.search.problem import Problem
 from evonet.search.space import Space
 
 
@@ -35,19 +32,11 @@ class ES(Algorithm):
         check_number("step_size", self.step_size, 0, above=True)
         check_number("topology_prob", self.topology_prob, 0, 1)
 
-    def toolbox(
-        self,
-        problem: Problem,
-        population_size: int = 50,
-        n_generations: int = 100,
-        random_state: Any = None,
-    ) -> base.Toolbox:
-        """The common toolbox, with ``select`` and ``mutate``."""
-        toolbox = super().toolbox(problem, population_size, n_generations, random_state)
+    def equip(self, toolbox: base.Toolbox) -> None:
+        """Add ``select`` and ``mutate``."""
         toolbox.register("select", tools.selBest)
         toolbox.register("mutate", Batched(self._mutate, space=toolbox.space))
         toolbox.register("generate", _generate, toolbox)
-        return toolbox
 
     def _mutate(self, individuals: list[Individual], space: Space) -> None:
         losses = [loss_of(parent) if parent.fitness.valid else 1.0 for parent in individuals]

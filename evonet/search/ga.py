@@ -122,17 +122,10 @@ class GA(Algorithm):
     def coding(self, problem: Problem) -> Coding:
         return BinaryCoding(self.n_bits, self.weight_bound) if self._binary else FloatCoding()
 
-    def toolbox(
-        self,
-        problem: Problem,
-        population_size: int = 50,
-        n_generations: int = 100,
-        random_state: Any = None,
-    ) -> base.Toolbox:
-        """The common toolbox, with ``select``, ``mate`` and ``mutate``."""
-        toolbox = super().toolbox(problem, population_size, n_generations, random_state)
+    def equip(self, toolbox: base.Toolbox) -> None:
+        """Add ``select``, ``mate`` and ``mutate``."""
         space = toolbox.space
-        mating = _unless_auto(self.crossover, "pool" if problem.memetic else "units")
+        mating = _unless_auto(self.crossover, "pool" if space.problem.memetic else "units")
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
         per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.05, 0.2)
         mutate = Batched(
@@ -147,7 +140,6 @@ class GA(Algorithm):
         toolbox.register("mate", Batched(CROSSOVERS[mating], space=space))
         toolbox.register("mutate", mutate)
         toolbox.register("generate", breed, toolbox, self.crossover_prob, self.n_elites)
-        return toolbox
 
     @property
     def _binary(self) -> bool:

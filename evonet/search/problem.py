@@ -84,6 +84,8 @@ class Problem:
         check_limit("hidden units", self.sizes[1])
         check_limit("weights in a network", self.architecture.length(self.sizes[1]))
         self.rows, self.row_numbers = Rows.canonical(X, targets, weights)
+        if task == "regression":
+            self.rows = self.rows.without_copies()
         self.input_scaling = Scaling.standard(self.rows.inputs, self.rows.weights)
         self.target_scaling = self._natural_target_scaling()
 

@@ -48,6 +48,9 @@ def split_table(
         raise ValueError(" ".join([f"No column is left to predict {listed(names)} from.", *notes]))
     if gaps := [f"{count} in {name!r}" for name, count in X.isna().sum().items() if count]:
         notes.append(f"Missing inputs get their column's median or mode: {', '.join(gaps)}.")
+    for name in table.select_dtypes(exclude="number").columns.difference(list(reasons)):
+        if alike := _alike(labels(table[name]).dropna().unique()):
+            notes.append(f"In {name!r}, these count as different labels: {listed(alike)}.")
     task = task or infer_task(y)
     return Dataset(X, _checked_target(y, names, task), task, notes)
 
@@ -64,6 +67,14 @@ def infer_task(y: Any) -> str:
     few = 2 <= len(values) <= min(_MOST_CLASS_CODES, max(2, len(column) // 4))
     codes = few and not np.any(values % 1) and values.max() - values.min() <= _MOST_CLASS_CODES
     return "classification" if codes else "regression"
+
+
+def _alike(texts: Sequence[str]) -> list[str]:
+    """Those that differ only in case, width or a full stop, and so may be slips of typing."""
+    keys = pd.Series(texts, dtype=object).str.normalize("NFKC").str.casefold().str.rstrip(".")
+    return sorted(
+        text for text, shared in zip(texts, keys.duplicated(keep=False), strict=True) if shared
+    )
 
 
 def _checked_target(y: Any, names: list[str], task: str) -> Any:

@@ -81,7 +81,7 @@ def read_table(
     Parameters
     ----------
     sheet : str or int
-        A name, or a number from 1. By default, the first sheet that holds anything.
+        A name, or a number from 1. By default, the first sheet that holds a table.
     encoding : str
         By default UTF-8, UTF-16, GBK or Windows-1252, whichever fits.
     header_row : int

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections import Counter
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -63,13 +63,14 @@ class WorkbookSource:
     def __init__(self, content: bytes, sheet: str | int | None) -> None:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = book.sheet_names
-        grid = partial(book.get_sheet_by_name, load_merged_cells=False)
-        if sheet is None:
-            name = (
-                next((name for name in names if grid(name).height), None)
-                if len(names) != 1
-                else names[0]
+        grid = cache(partial(book.get_sheet_by_name, load_merged_cells=False))
+        if sheet is None:  # past any cover sheet
+            tables = (
+                name
+                for name in names
+                if len(names) == 1 or min(grid(name).height, grid(name).width) > 1
             )
+            name = next(tables, next(iter(names), None))
         else:
             numbered = {str(index + 1): name for index, name in enumerate(names)}
             name = str(sheet) if sheet in names else numbered.get(str(sheet))

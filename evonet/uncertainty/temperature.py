@@ -6,7 +6,7 @@ from scipy.special import log_expit, log_softmax
 
 from evonet.uncertainty.held_out import HeldOut
 
-_COLDEST = 0.8  # where no held-out row is wrong, nothing else would limit the sharpening
+_COLDEST = 0.6  # where no held-out row is wrong, nothing else would limit the sharpening
 
 
 def best_temperature(held: HeldOut, softmax: bool) -> float:

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from evonet import GA, LM
+from evonet import GA
 from evonet.estimators import ESTIMATORS
 from experiments import tables
 from experiments.measuring import geometric_mean, load_kernels, trial
@@ -12,7 +12,10 @@ from experiments.setting import Setting, show
 
 CHANGES: dict[str, dict[str, Any]] = {
     "restarted LM, at equal time": {
-        "algorithm": None, "refiner": LM(), "population_size": 1, "n_generations": 10**9, "n_iter_no_change": None,
+        "algorithm": None,
+        "population_size": 1,
+        "n_generations": 10**9,
+        "n_iter_no_change": None,
     },
     "one LM run of 10 units": {"algorithm": None, "population_size": 1, "hidden_size": 10},
     "two-point crossover for pooling": {"algorithm": GA(crossover="two_point")},
@@ -20,7 +23,7 @@ CHANGES: dict[str, dict[str, Any]] = {
     "a fixed alpha of 0.01 for the evidence": {"alpha": 0.01},
     "L-BFGS for LM": {"refiner": "lbfgs"},
     "no warps": {"warp": None},
-}  # fmt: skip
+}
 
 
 def run(setting: Setting) -> None:

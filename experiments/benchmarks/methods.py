@@ -61,7 +61,7 @@ def run(setting: Setting) -> None:
     ).sort_values()
     table = pd.DataFrame(cells).loc[ratios.index].assign(**{"to plain BP": ratios})
     show(
-        "Held-out RMSE or log-loss at the default's fit time: mean ± standard deviation of the seeds",
+        "Held-out RMSE or log-loss in the default's time: mean ± standard deviation",
         table,
     )
 

@@ -93,10 +93,18 @@ def pygad(X: np.ndarray, y: np.ndarray, generations: int) -> Run:
             return -losses[-1]
 
         pygad.GA(
-            num_generations=generations - 1, num_parents_mating=POPULATION // 2, fitness_func=fitness,
-            sol_per_pop=POPULATION, num_genes=_length(X), init_range_low=-0.5, init_range_high=0.5,
-            random_mutation_min_val=-0.2, random_mutation_max_val=0.2, random_seed=0, suppress_warnings=True,
-        ).run()  # fmt: skip
+            num_generations=generations - 1,
+            num_parents_mating=POPULATION // 2,
+            fitness_func=fitness,
+            sol_per_pop=POPULATION,
+            num_genes=_length(X),
+            init_range_low=-0.5,
+            init_range_high=0.5,
+            random_mutation_min_val=-0.2,
+            random_mutation_max_val=0.2,
+            random_seed=0,
+            suppress_warnings=True,
+        ).run()
         return len(losses), min(losses)
 
     return run

@@ -70,7 +70,7 @@ def _table(setting: Setting) -> pd.DataFrame:
 
 
 def _surfaces(X: pd.DataFrame, y: pd.Series, model: EvoMLPRegressor | None) -> Any:
-    """One surface for each pair of inputs: of the data, or of the model with the rest at their means."""
+    """For each pair of inputs: the data, or the model with the other inputs at their means."""
     figure = new_figure(11, 7)
     for index, (a, b) in enumerate(combinations(INPUTS, 2)):
         ax = figure.add_subplot(2, 3, index + 1, projection="3d")

@@ -1,4 +1,4 @@
-"""Study C: forecasting timber consumption with an all-logistic network and an evolution strategy."""
+"""Study C: timber consumption, by an all-logistic network and an evolution strategy."""
 
 from typing import Any
 

@@ -73,7 +73,8 @@ def test_fit_states_what_it_did_and_writes_its_files(first_fit, here):
 
 def test_fit_passes_its_options_on_and_never_reuses_a_default_folder(here):
     (here / "evonet-table").mkdir()
-    options = "--algorithm es --refiner lbfgs --hybrid split --hidden-size 2:3 --generations 4 --alpha 0.1"
+    options = "--algorithm es --refiner lbfgs --hybrid split"
+    options += " --hidden-size 2:3 --generations 4 --alpha 0.1"
     result = json.loads(run(f"fit table.csv --target 2 --ignore turns {options} --json").stdout)
     model = evonet.load(result["model"])[-1]
     assert (result["task"], result["inputs"]) == ("classification", ["heat", "strength"])

@@ -129,6 +129,14 @@ def test_weights_decide_between_conflicting_rows():
         assert classifier.predict_proba(X)[:, 0].mean() == pytest.approx(share, abs=0.03)
 
 
+@pytest.mark.parametrize("factor", [1e-6, 1000])
+def test_a_factor_common_to_all_weights_does_not_change_a_regression(factor):
+    X, y = smooth(noise=0.3)
+    plain = EvoMLPRegressor(**QUICK).fit(X, y).predict(X)
+    weighted = EvoMLPRegressor(**QUICK).fit(X, y, np.full(len(y), factor)).predict(X)
+    np.testing.assert_allclose(weighted, plain, atol=1e-3)
+
+
 def test_a_model_unpickles_in_another_process(tmp_path):
     model = fitted("logistic")[0]
     (tmp_path / "model").write_bytes(pickle.dumps(model))
@@ -204,11 +212,10 @@ def test_four_rows_a_lone_class_and_a_constant_target_fit():
 
 
 @both
-def test_exclusive_or_is_learnt_from_its_four_rows_under_a_fixed_penalty(kind):
+def test_exclusive_or_is_learnt_once_its_rows_count_as_many(kind):
     table, target = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert (
-        np.rint(kind(alpha=1e-4, random_state=0).fit(table, target).predict(table)).tolist()
-        == target
+        np.rint(kind(random_state=0).fit(table, target, [25] * 4).predict(table)).tolist() == target
     )
 
 

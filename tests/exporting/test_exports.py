@@ -195,7 +195,8 @@ def test_latex_worked_by_hand(name):
 @pytest.mark.parametrize("name", ["warped", "awkward classes"])
 def test_latex_compiles(name, tmp_path):
     formula = evonet.export(fitted(name)[0], "latex")
-    preamble = "\\documentclass{article}\\usepackage{amsmath}\\DeclareUnicodeCharacter{6E29}{?}\\DeclareUnicodeCharacter{5EA6}{?}\\DeclareUnicodeCharacter{00B0}{o}"
+    preamble = "\\documentclass{article}\\usepackage{amsmath}"
+    preamble += "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{?}}" for c in "温度°")
     (tmp_path / "model.tex").write_text(
         f"{preamble}\\begin{{document}}\n{formula}\\end{{document}}", "utf-8"
     )

@@ -35,6 +35,7 @@ def test_labels_dates_and_rows_without_a_target_are_left_out_and_counted():
     table = mixed(40)
     table.insert(0, "sample", [f"S{i}" for i in range(40)])
     table.insert(0, "day", ["31.01.2024", "01.02.2024"] * 20)
+    table.loc[9, "alloy"] = "Tin."
     table.loc[[0, 1], "strength"] = np.nan
     data = split_table(table)
     assert (list(data.X), len(data.y)) == (["heat", "alloy", "turns"], 38)
@@ -43,6 +44,7 @@ def test_labels_dates_and_rows_without_a_target_are_left_out_and_counted():
         "'day': it holds dates",
         "'sample': its 38 different",
         "1 in 'heat'",
+        "'Tin.', 'tin'",
     ):
         assert fact in " ".join(data.notes)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evonet.search.individual import Individual
 from evonet.refinement.wide import is_wide
+from evonet.search.individual import Individual
 from evonet.search.problem import Problem
 from evonet.training.hybrids.base import Budget, Hybrid
 from evonet.training.trainer import unevaluated
@@ -17,7 +17,7 @@ class Memetic(Hybrid):
 
     @classmethod
     def budget_for(cls, problem: Problem) -> Budget:
-        """More rows repay a longer search, and more units need one: sizes change a few at a time."""
+        """More rows repay a longer search, and more units need one."""
         population, generations, patience = cls.budget
         if patience is None:
             return cls.budget
