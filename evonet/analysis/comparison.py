@@ -147,6 +147,8 @@ def _on_budget(estimator: EvoMLP, default: EvoMLP, work: float, seconds: float |
         )
         steps = _ENDLESS if seconds else max(1, int(finishing / step_work))
         estimator.set_params(refiner=clone(plan.refiner).set_params(max_iter=steps))
+        if not isinstance(plan.refiner, LM):  # the same as "auto", but with no units added after
+            estimator.set_params(alpha=plan.alpha)
     if seconds:
         return estimator.set_params(max_time=seconds)
     return estimator.set_params(callback=_Meter(work - finishing, step_work))

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evonet.checks import is_integer, require
-from evonet.estimators.fitting import Fit, fit_network
+from evonet.estimators.fit import Fit
+from evonet.estimators.fitting import fit_network
 from evonet.estimators.planning import PARTS, make_plan, part
 from evonet.network.network import Network
 from evonet.network.threads import using_threads

@@ -1,27 +1,21 @@
 """One network's whole fit: preparation, training, and calibration."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from evonet.estimators.fit import Fit
+from evonet.estimators.line import may_be_a_line, or_a_line
 from evonet.network.network import Network
+from evonet.network.objective import Objective
 from evonet.network.rows import Rows
 from evonet.preparation.preparing import prepare, weighted_for_the_mean
 from evonet.search import Problem
-from evonet.training.plan import Outcome, Plan
+from evonet.training.plan import Plan
 from evonet.training.training import train
-from evonet.uncertainty.held_out import held_out
+from evonet.uncertainty.held_out import HeldOut, held_out
 from evonet.uncertainty.spread import Spread
 from evonet.uncertainty.temperature import best_temperature
-
-
-@dataclass(frozen=True, eq=False)
-class Fit:
-    network: Network
-    outcome: Outcome
-    outliers: np.ndarray  # row numbers
-    spread: Spread | None = None
-    temperature: float = 1.0
 
 
 def fit_network(
@@ -45,31 +39,34 @@ def fit_network(
         preparation = prepare(problem, False, robust, seed)._replace(target_scaling=targets)
     else:
         preparation = prepare(problem, warp, robust, seed)
-    outliers = np.sort(problem.row_numbers[preparation.outliers])
-    problem = preparation.applied_to(problem)
-    searched = weighted_for_the_mean(problem, seed)
+    kept = preparation.applied_to(problem)
+    searched = weighted_for_the_mean(kept, seed)
     outcome = train(searched, plan, rng, earlier.outcome if earlier else None)
     outcome.seed = seed
 
     objective = searched.objective
-    network = _deaf_to_constants(problem.network(outcome.weights), objective.rows.inputs)
-    if problem.classes is not None and objective.squared:
-        return Fit(network, outcome, outliers)
+    network = _deaf_to_constants(kept.network(outcome.weights), objective.rows.inputs)
+    fit = Fit(network, outcome, np.sort(problem.row_numbers[preparation.outliers]))
+    if problem.classes is not None:
+        return fit if objective.squared else _with_temperature(fit, objective, averaged)
     held = held_out(objective, network.genome, outcome.prior)
-    if problem.classes is None:
-        network = _aimed_at_the_mean(network, problem.rows)
-        held = held._replace(
-            rows=held.rows._replace(weights=problem.rows.weights[: len(held.scores)])
-        )
-        return Fit(network, outcome, outliers, Spread.calibrated(network, objective, held))
+    held = HeldOut(held.rows._replace(weights=kept.rows.weights[: len(held.scores)]), held.scores)
+    network = _aimed_at_the_mean(network, kept.rows)
+    fit = replace(fit, network=network, spread=Spread.calibrated(network, objective, held))
+    return or_a_line(fit, held, kept) if may_be_a_line(problem, plan, outcome) else fit
+
+
+def _with_temperature(fit: Fit, objective: Objective, averaged: bool) -> Fit:
+    network, layers = fit.network, fit.network.layers
+    held = held_out(objective, network.genome, fit.outcome.prior)
     temperature = best_temperature(held, network.architecture.output_activation == "softmax")
     if averaged:  # the mean of an ensemble does the other half of the softening
         temperature **= 0.5
-    network = network.with_layers(
-        output_weights=network.layers.output_weights / temperature,
-        output_biases=network.layers.output_biases / temperature,
+    cooled = network.with_layers(
+        output_weights=layers.output_weights / temperature,
+        output_biases=layers.output_biases / temperature,
     )
-    return Fit(network, outcome, outliers, temperature=temperature)
+    return replace(fit, network=cooled, temperature=temperature)
 
 
 def _deaf_to_constants(network: Network, inputs: np.ndarray) -> Network:

@@ -9,7 +9,7 @@ def describe_network(model: Model) -> str:
     first, sizes = model.networks[0], [network.size for network in model.networks]
     units = f"hidden {first.architecture.activation} unit{'s' * (max(sizes) > 1)}"
     if len(sizes) > 1:
-        return f"the mean of {len(sizes)} networks, with {min(sizes)} to {max(sizes)} {units}"
+        return f"the mean of {len(sizes)} networks, with up to {max(sizes)} {units}"
     return f"{first.shape}, with {first.size} {units}"
 
 

@@ -8,7 +8,7 @@ from deap import tools
 
 from evonet.checks import check_choice, check_number, require
 from evonet.estimators import ESTIMATORS
-from evonet.estimators.fitting import Fit
+from evonet.estimators.fit import Fit
 from evonet.estimators.planning import PARTS
 from evonet.model import Model
 from evonet.network.architecture import Architecture, Layers

@@ -56,6 +56,14 @@ def test_a_line_gets_one_or_two_units_and_friedmans_function_several(method, see
     assert model.fit(*make_friedman1(400, noise=0.5, random_state=seed)).hidden_size_ >= 4
 
 
+@pytest.mark.parametrize("activation", ["tanh", "logistic", "relu"])
+def test_an_exact_line_is_fitted_as_one(activation):
+    slopes, far = np.array([[2.0, 0.5], [-3, 100]]), np.array([[10.0, -10]])
+    model = EvoMLPRegressor(activation=activation, random_state=0).fit(X, X @ slopes + 7)
+    assert model.hidden_size_ == 2
+    np.testing.assert_allclose(model.predict(far), far @ slopes + 7, rtol=1e-3)
+
+
 def test_coefs_and_intercepts_alone_reproduce_the_prediction():
     raw = X * [1e3, 1e-3] + 50
     regressor = EvoMLPRegressor(warp=None, **QUICK).fit(raw, 7 * y + 100)
@@ -187,7 +195,7 @@ def test_a_prediction_is_not_capped_at_the_training_maximum():
     model = EvoMLPRegressor(random_state=0).fit(
         x, 3 * x[:, 0] + np.random.default_rng(0).normal(0, 0.1, 100)
     )
-    assert model.predict([[12]])[0] == pytest.approx(36, rel=0.05)
+    assert model.predict([[12]])[0] == pytest.approx(36, abs=0.2)
 
 
 @pytest.mark.parametrize("alpha", ["auto", 0.0])
