@@ -144,11 +144,8 @@ class EvoMLP(BaseEstimator):
         self.coefs_ = [layers.input_weights, layers.output_weights]
         self.intercepts_ = [layers.hidden_biases, layers.output_biases]
         self.input_warps_, self.target_warps_ = network.inputs.warps, network.targets.warps
-        self.history_, self.loss_curve_, self.loss_ = (
-            outcome.history,
-            outcome.loss_curve,
-            outcome.loss,
-        )
+        self.history_ = outcome.history
+        self.loss_curve_, self.loss_ = outcome.loss_curve, outcome.loss
         self.n_generations_, self.n_evaluations_ = len(outcome.history), outcome.n_evaluations
         self.n_iter_, self.stop_reason_ = outcome.n_steps, outcome.stop_reason
         self.outliers_, self.temperature_ = fit.outliers, fit.temperature

@@ -31,10 +31,8 @@ def fit_network(
     seed = int(rng.integers(2**32))
     if earlier:  # its weights mean something only under its own scalings
         inputs, targets = earlier.network.inputs, earlier.network.targets.without_gains()
-        problem, seed = (
-            problem.revised(input_scaling=inputs, target_scaling=targets),
-            earlier.outcome.seed,
-        )
+        problem = problem.revised(input_scaling=inputs, target_scaling=targets)
+        seed = earlier.outcome.seed
         rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.outcome.history)])
         preparation = prepare(problem, False, robust, seed)._replace(target_scaling=targets)
     else:

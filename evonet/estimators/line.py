@@ -70,6 +70,7 @@ def _leave_one_out(problem: Problem, n_rows: int) -> tuple[HeldOut, float]:
         ridge = RidgeCV(_PENALTIES, store_cv_results=True).fit(*rows)
     squares = ridge.cv_results_[:n_rows, ..., np.abs(_PENALTIES - ridge.alpha_).argmin()]
     rows = rows.head(n_rows)
+    # RidgeCV has multiplied each row's square by its weight.
     misses = np.sqrt(squares.reshape(rows.targets.shape) / rows.weights[:, None])
     return HeldOut(rows, rows.targets - misses), float(ridge.alpha_)
 
@@ -81,8 +82,6 @@ def _as_network(problem: Problem, penalty: float) -> Network:
     value, slope, _ = ACTIVATIONS[architecture.activation]
     middle = np.full(m, 0.0 if slope(value(np.zeros(1))) else 1.0)  # relu bends at zero
     gains = 1 / (_SHRINK * slope(value(middle)))
-    weights, biases = (
-        _SHRINK * ridge.coef_.reshape(m, -1).T,
-        ridge.intercept_ - gains * value(middle),
-    )
+    weights = _SHRINK * ridge.coef_.reshape(m, -1).T
+    biases = ridge.intercept_ - gains * value(middle)
     return problem.network(architecture.join(Layers(weights, middle, np.diag(gains), biases)))

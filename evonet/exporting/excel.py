@@ -66,10 +66,8 @@ def to_excel(model: Model) -> bytes:
         span = f"{outputs[0]}:{outputs[-1].removeprefix('Steps!')}"
         labels = ", ".join(map(_literal, model.classes))
         outputs = [f"CHOOSE(MATCH(MAX({span}), {span}, 0), {labels})", *outputs]
-        titles, values = (
-            [model.target_names[0], *titles],
-            [model.classes[values.index(max(values))], *values],
-        )
+        titles = [model.target_names[0], *titles]
+        values = [model.classes[values.index(max(values))], *values]
     inputs = f"Predict!A{_ROW}:{xl_col_to_name(n - 1)}{_ROW}"
     # Without an encoder nothing stands in for an empty cell, which Excel would take as zero.
     unready = f"COUNTA({inputs}) = 0" if model.encoder else f"COUNT({inputs}) < {n}"

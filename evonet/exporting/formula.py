@@ -109,12 +109,8 @@ class _Writer:
         return [self.dialect.is_level(value, item, i) for i in range(len(item.levels))] or [value]
 
     def network(self, network: Network, features: list[str]) -> list[str]:
-        architecture, layers, inputs, targets = (
-            network.architecture,
-            network.layers,
-            network.inputs,
-            network.targets,
-        )
+        architecture, layers = network.architecture, network.layers
+        inputs, targets = network.inputs, network.targets
         scaled = []
         for i, value in enumerate(features):
             if warp := inputs.warps.get(i):

@@ -96,12 +96,8 @@ class _Graph:
         return self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
 
     def network(self, network: Network, value: str, classifies: bool) -> str:
-        architecture, layers, inputs, targets = (
-            network.architecture,
-            network.layers,
-            network.inputs,
-            network.targets,
-        )
+        architecture, layers = network.architecture, network.layers
+        inputs, targets = network.inputs, network.targets
         if inputs.warps:
             warped, origins, widths, *_ = _warp_vectors(inputs)
             ratio = self.add("Div", self.add("Sub", value, origins), widths)

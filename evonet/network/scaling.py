@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+_LARGEST = 1e300  # past this, a difference of two values can overflow
 _LEAST_SWITCH_SPREAD = 0.4  # of the range
 
 
@@ -49,6 +50,8 @@ class Scaling:
         """To mean 0 and variance 1; a constant column keeps a scale of 1."""
         shifted = _warped(table, warps or {})
         low, high, shares = shifted.min(axis=0), shifted.max(axis=0), weights / weights.sum()
+        if (largest := np.maximum(high, -low).max()) > _LARGEST:
+            raise ValueError(f"Values must lie within ±{_LARGEST:g}; got one of size {largest:g}.")
         varies = high - low > 4 * np.spacing(np.abs(low))
         span = np.where(varies, high - low, np.inf)
         shifted -= low

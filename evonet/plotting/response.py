@@ -118,10 +118,8 @@ class SurfaceDisplay(Display):
 
     def _draw(self, ax: Axes) -> None:
         self.axes_ = self._panels(ax, len(self.responses), 3)
-        self.ax_, surfaces = (
-            self.axes_[0],
-            [item.values[..., self.output].T for item in self.responses],
-        )
+        self.ax_ = self.axes_[0]
+        surfaces = [item.values[..., self.output].T for item in self.responses]
         low, high = min(s.min() for s in surfaces), max(s.max() for s in surfaces)
         levels = MaxNLocator(14).tick_values(low, high)
         for panel, (names, grids, _), surface in zip(

@@ -89,10 +89,8 @@ class KroneckerCurvature:
         first = _Layer(moments.inputs, moments.weights, prior.alphas[:-2], at_units)
         second = _Layer(hidden, weights, output_alphas, at_outputs.sum(axis=0))
         self.layers = [(np.vstack(places[:2]), first), (np.vstack(places[2:]), second)]
-        self.n_weights, self.n_targets = (
-            len(genome),
-            objective.total_weight * architecture.n_outputs,
-        )
+        self.n_weights = len(genome)
+        self.n_targets = objective.total_weight * architecture.n_outputs
 
     def to_weights(self, whitened: np.ndarray) -> np.ndarray:
         """S · whitened, where S·Sᵀ = A⁻¹."""

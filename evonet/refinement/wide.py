@@ -14,7 +14,9 @@ _STEPS_PER_ROUND = 6  # a round gains about as much as this many Levenberg-Marqu
 
 def is_wide(architecture: Architecture, size: int) -> bool:
     """Whether the whole Gauss-Newton matrix costs more time than its better steps save."""
-    return architecture.unit_length > 28 or architecture.length(size) > 1000
+    # Those steps pay most in regression, where a fit can be exact to several digits.
+    most_weights = 1000 if architecture.output_activation == "identity" else 400
+    return architecture.unit_length > 28 or architecture.length(size) > most_weights
 
 
 def refine_wide(descent: Descent, tol: float) -> None:

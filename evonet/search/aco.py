@@ -133,12 +133,8 @@ def walk(
     for ant in range(len(draws)):
         start, stop = 0, n_size_bits
         for _ in range(2):  # the size's bits, then the bits of that many units
-            path, draw, zero, one = (
-                paths[ant, start:],
-                draws[ant, start:],
-                zeros[start:],
-                ones[start:],
-            )
+            path, draw = paths[ant, start:], draws[ant, start:]
+            zero, one = zeros[start:], ones[start:]
             for i in range(stop - start):
                 odds = zero[i] / one[i] if power == 1 else (zero[i] / one[i]) ** power
                 greedy = 0.5 if zero[i] == one[i] else 1.0 if one[i] > zero[i] else 0.0

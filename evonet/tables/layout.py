@@ -28,8 +28,8 @@ def find_layout(head: list[list[Any]]) -> Layout:
         return Layout([first], first + 1)
 
     above = [i for i in wide if i < first]
-    while above and not filled[above[-1]] & numeric:
-        above.pop()
+    while above and not any(is_word(head[above[-1]][j]) for j in filled[above[-1]] & numeric):
+        first = above.pop()  # a row of data whose numbers are all missing
     if not above:
         return Layout([], min(i for i in range(first + 1) if i == first or _only_numbers(head[i])))
     block = [above[-1]]
@@ -67,16 +67,8 @@ def _names_columns(head: list[list[Any]], first: int, rest: list[int], numeric: 
     values = [number(cell, ".") or 0.0 for cell in row if is_number(cell)]
     steps = np.diff(values)
     if not words:  # columns named 0, 1, 2, ..., or by wavelength beside a named label column
-        counting = len(values) > 2 and values[0] == 0 and (steps == 1).all()
-        return bool(
-            counting
-            or (
-                len(values) > 5
-                and any(map(is_word, row))
-                and (steps == steps[0]).all()
-                and steps[0]
-            )
-        )
+        even = len(values) > 2 and steps[0] != 0 and bool((steps == steps[0]).all())
+        return even and (values[:2] == [0, 1] or (len(values) > 5 and any(map(is_word, row))))
     if len(values) > len(words) and not ((steps > 0).all() or (steps < 0).all()):
         raise ValueError(
             f"cell {xl_rowcol_to_cell(first, words[0])} holds {label(row[words[0]])!r} in a row of "

@@ -16,7 +16,7 @@ from evonet.files import PathLike, read_bytes
 from evonet.tables.columns import Column, find_column, unused_name
 from evonet.tables.layout import Layout, find_layout
 from evonet.tables.sources import TextSource, WorkbookSource, open_source
-from evonet.tables.values import decimal_mark, is_number, is_word, label, labels, number
+from evonet.tables.values import decimal_mark, is_number, is_word, label, labels, number, plain_floats
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|std|sd|合计|总计|平均值?|均值", re.I)
 _COUNTER = re.compile(r"|(.*[ _])?(id|no\.?|nr\.?)|index|idx|row|#|unnamed: 0|.*[序编]号", re.I)
@@ -36,9 +36,10 @@ class Sheet:
     def numbers(self, name: str) -> pd.Series:
         """The column as floats. Anything else in it is an error that names the cell."""
         column = self.cells[name]
-        if pd.api.types.is_numeric_dtype(column):
-            values = column.astype(np.float64)
-        else:
+        parsed_already = pd.api.types.is_numeric_dtype(column)
+        text = column.dtype.kind == "O" and self.decimal == "."
+        values = plain_floats(column) if parsed_already or text else None
+        if values is None:
             codes, distinct = pd.factorize(column)
             parsed = [number(cell, self.decimal) for cell in distinct]
             if None in parsed:  # one column may follow the other convention throughout
@@ -191,8 +192,9 @@ def _tidy(
     if cells.empty:
         raise ValueError("the table has no rows of data.")
     if not header:
-        notes.append("Found no header, so the columns are named by number; see --header-row.")
-    elif layout != ([0], 1):
+        start = cells.index[0]
+        notes.append(f"Found no header (see --header-row); the data start on row {start}.")
+    elif layout != ([0], 1) or is_number(next(iter(places))):
         names_row = layout.header_rows[0] + 1
         notes.append(f"Row {names_row} names the columns; the data start on row {cells.index[0]}.")
     return Sheet(path, cells, places, titles, decimal, notes)

@@ -57,6 +57,14 @@ def number(cell: Any, decimal: str) -> float | None:
     return {"true": 1.0, "false": 0.0}.get(text.casefold())
 
 
+def plain_floats(column: pd.Series) -> pd.Series | None:
+    """The column as floats, if every cell is a number as Python writes them. This is quick."""
+    try:
+        return column.astype(np.float64)
+    except (TypeError, ValueError):
+        return None
+
+
 def is_number(cell: Any) -> bool:
     """Whether the cell is a number under either decimal mark."""
     values = (number(cell, decimal) for decimal in ".,")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from evonet.tables.values import FORMULA_START, is_number, label, number
+from evonet.tables.values import FORMULA_START, is_number, label, number, plain_floats
 
 _CODE = re.compile(r"0\d+|\d{16,}|[A-Za-z]+")
 _MOST_SHEET_ROWS = 1_048_575
@@ -28,6 +28,8 @@ def to_csv(table: pd.DataFrame, decimal: str = ".") -> str:
 
     safe = table.copy(deep=False)
     for name in safe.select_dtypes(exclude="integer"):
+        if safe[name].dtype == object and decimal == "." and plain_floats(safe[name]) is not None:
+            continue  # numbers, as they were typed
         codes, distinct = pd.factorize(safe[name])
         safe[name] = np.array([*map(written, distinct.tolist()), ""], object)[codes]
     return safe.to_csv(index=False, header=list(map(written, table.columns)), lineterminator="\n")

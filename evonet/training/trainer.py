@@ -22,12 +22,8 @@ class Trainer:
     def __init__(
         self, toolbox: base.Toolbox, refiner: Refiner | None, bayesian: bool, stopping: Stopping
     ) -> None:
-        self.toolbox, self._refiner, self.bayesian, self.stopping = (
-            toolbox,
-            refiner,
-            bayesian,
-            stopping,
-        )
+        self.toolbox, self._refiner = toolbox, refiner
+        self.bayesian, self.stopping = bayesian, stopping
         self.space: Space = toolbox.space
         self.n_evaluations = self.n_steps = 0
         self.least_losses: dict[int, float] = {}  # by the number of genes

@@ -263,6 +263,11 @@ def test_units_and_offsets_do_not_change_the_quality(x_power, x_offset, y_power,
     assert rmse(model, *convert(*smooth(seed=1))) < 0.035 * 10.0**y_power
 
 
+def test_values_too_large_to_subtract_are_refused():
+    with pytest.raises(ValueError, match=r"within ±1e\+300; got one of size 1.5e\+308"):
+        EvoMLPRegressor().fit([[-1.5e308], [1.5e308]], [0, 1])
+
+
 def read_only(table):
     table = table.copy()
     table.flags.writeable = False

@@ -112,6 +112,11 @@ def test_numbers_can_name_columns(read, header):
     assert list(read(f"{header}\n.3,.1,.2,5\n.1,.5,.2,6\n")) == header.split(",")
 
 
+@pytest.mark.parametrize("header", ["", "a,b,kind\n"])
+def test_a_first_row_whose_numbers_are_all_missing_is_still_data(read, header):
+    assert len(read(header + "NA,NA,x\n1,2,y\n3,4,x\n5,6,y\n")) == 4
+
+
 def test_the_header_row_can_be_stated(read):
     assert len(read("0,1,2\n5,3,4\n", header_row=0)) == 2
     assert list(read("9,4,7\n5,3,4\n", header_row=1)) == ["9", "4", "7"]

@@ -1,0 +1,45 @@
+"""The manual's examples run, its links lead somewhere, and its map of the package is true."""
+
+import ast
+import re
+import shlex
+
+import pytest
+from typer.testing import CliRunner
+
+from evonet.cli import app
+from tests.samples import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/choosing.md"])
+def test_the_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    examples, names = EXAMPLE.findall((ROOT / name).read_text("utf-8")), {}
+    assert examples
+    for language, code in examples:
+        if language == "python":
+            exec(code, names)
+            continue
+        for command in re.findall("^evonet (.*)", code, re.M):
+            result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+
+
+def test_every_link_leads_to_a_file():
+    for page in PAGES:
+        for target in re.findall(r"\]\(([^)#]+)[)#]", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_imports_run_one_way_in_the_order_that_the_architecture_gives():
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").split("## ")[0]
+    order = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", table, re.M)))
+    for path in (ROOT / "evonet").rglob("*.py"):
+        part = path.relative_to(ROOT / "evonet").parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            inward = isinstance(node, ast.ImportFrom) and node.module.startswith("evonet.")
+            if inward and not part.startswith("__"):
+                assert order.index(node.module.split(".")[1]) <= order.index(part), path
