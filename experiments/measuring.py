@@ -52,11 +52,3 @@ def mean_over(
 
 def geometric_mean(values: Any) -> Any:
     return np.exp(np.log(values).mean())
-
-
-def load_kernels() -> None:
-    """So that no timing includes it."""
-    for refiner in "lm", "backprop", None:
-        EvoMLPRegressor("aco", refiner=refiner, n_generations=2).fit(
-            [[0.0], [1.0], [3.0]], [0, 1, 2]
-        )

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,6 +115,14 @@ def compare(
     return Comparison(summary, runs, {name: c for name, c in curves.items() if len(c[0][0])})
 
 
+@cache
+def load_kernels() -> None:
+    """Run each kernel once, so that no timing includes its compilation."""
+    for refiner in "lm", "backprop", None:
+        estimator = plain("regression", algorithm="aco", refiner=refiner, n_generations=2)
+        estimator.set_params(random_state=0).fit([[0.0], [1.0], [3.0]], [0, 1, 2])
+
+
 def _trials(
     X: pd.DataFrame, y: np.ndarray, task: str, seed: int, budget: str, methods: Mapping[str, Any]
 ) -> dict[str, Trial]:
@@ -125,8 +134,7 @@ def _trials(
         seconds = time.perf_counter() - start
         return fitted, score(task, y, test, outputs) | {"seconds": seconds}
 
-    if budget == "time":
-        run(plain(task, random_state=seed))  # the first fit also loads the kernels
+    load_kernels()
     default, scores = run(plain(task, random_state=seed))
     trials = {DEFAULT: Trial(scores, *_curve(default))}
     work, seconds = trials[DEFAULT].work[-1], scores["seconds"] if budget == "time" else None

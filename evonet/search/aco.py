@@ -72,7 +72,9 @@ class ACO(Algorithm):
     def _generate(self, toolbox: base.Toolbox) -> list[Individual]:
         space: Space = toolbox.space
         if "pheromone" not in space.memory:
-            return _first_colony(toolbox)
+            # Short refinements catch up with a well-scaled start; otherwise ants never would.
+            scaled = space.problem.memetic and self.weight_bound is None
+            return toolbox.population(n=space.population_size) if scaled else _random_bits(toolbox)
         pheromone, (low, high) = space.memory["pheromone"], space.problem.sizes
         n_size_bits = _size_bits(space)
         sizes = low + np.arange(2**n_size_bits) * (high - low + 1) // 2**n_size_bits
@@ -101,13 +103,12 @@ class ACO(Algorithm):
         space.advance(colony)
 
 
-def _first_colony(toolbox: base.Toolbox) -> list[Individual]:
-    """Random bits. Trails move only once an ant beats this colony, so it must be no wiser."""
+def _random_bits(toolbox: base.Toolbox) -> list[Individual]:
+    """The first colony. Trails move only once an ant beats it, so it must be no wiser."""
     space: Space = toolbox.space
     colony = toolbox.population(n=space.population_size)
-    if not space.problem.memetic:  # refinement lets ants catch up with a well-scaled start
-        for ant in colony:
-            ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
+    for ant in colony:
+        ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
     return colony
 
 

@@ -16,7 +16,15 @@ from evonet.files import PathLike, read_bytes
 from evonet.tables.columns import Column, find_column, unused_name
 from evonet.tables.layout import Layout, find_layout
 from evonet.tables.sources import TextSource, WorkbookSource, open_source
-from evonet.tables.values import decimal_mark, is_number, is_word, label, labels, number, plain_floats
+from evonet.tables.values import (
+    decimal_mark,
+    is_number,
+    is_word,
+    label,
+    labels,
+    number,
+    plain_floats,
+)
 
 _SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|std|sd|合计|总计|平均值?|均值", re.I)
 _COUNTER = re.compile(r"|(.*[ _])?(id|no\.?|nr\.?)|index|idx|row|#|unnamed: 0|.*[序编]号", re.I)

@@ -5,9 +5,10 @@ from typing import Any
 import pandas as pd
 
 from evonet import GA
+from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS
 from experiments import tables
-from experiments.measuring import geometric_mean, load_kernels, trial
+from experiments.measuring import geometric_mean, trial
 from experiments.setting import Setting, show
 
 CHANGES: dict[str, dict[str, Any]] = {

@@ -9,9 +9,10 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from evonet.analysis.baselines import linear_model, scikit_mlp
+from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS
 from experiments import tables
-from experiments.measuring import geometric_mean, load_kernels, mean_over
+from experiments.measuring import geometric_mean, mean_over
 from experiments.setting import Setting, new_figure, show
 
 ENSEMBLE: dict[str, Any] = {"n_ensemble": 8, "hidden_size": (1, 24)}

@@ -12,7 +12,7 @@ from evonet.refinement import REFINERS
 from evonet.search import ALGORITHMS
 from evonet.training.hybrids import HYBRIDS
 from experiments import tables
-from experiments.measuring import geometric_mean, load_kernels
+from experiments.measuring import geometric_mean
 from experiments.setting import Setting, new_figure, show
 
 _NAMES = {"lm": "LM", "backprop": "BP", "lbfgs": "L-BFGS"}
@@ -44,7 +44,6 @@ def run(setting: Setting) -> None:
     else:
         print("No --data: using a generated table and scikit-learn's wine table.")
         problems.append(tables.bundled("classification")[1])
-    load_kernels()
     means, cells = {}, {}
     for name, task, X, y in problems[: 1 if setting.quick else None]:
         methods = METHODS if setting.quick else _methods()

@@ -12,8 +12,9 @@ from threadpoolctl import threadpool_limits
 
 from evonet import EvoMLPRegressor
 from evonet.analysis.baselines import scikit_mlp
+from evonet.analysis.comparison import load_kernels
 from experiments.benchmarks.speed import friedman
-from experiments.measuring import load_kernels, seconds, trial
+from experiments.measuring import seconds, trial
 from experiments.setting import Setting, show
 from experiments.tables import Table
 

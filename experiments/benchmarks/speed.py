@@ -15,9 +15,10 @@ from threadpoolctl import threadpool_limits
 
 from evonet import GA, EvoMLPRegressor, Problem
 from evonet.analysis.baselines import scikit_mlp
+from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS
 from experiments.benchmarks import peers
-from experiments.measuring import load_kernels, seconds
+from experiments.measuring import seconds
 from experiments.setting import Setting, show
 
 SHAPES = [(1024, 8), (10_240, 8), (102_400, 20)]

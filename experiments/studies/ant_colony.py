@@ -19,11 +19,12 @@ def _methods(n_generations: int) -> dict[str, dict[str, Any]]:
     }
     alone = {"algorithm": None, "population_size": 1}
     # The study has no last refinement, so the hybrids get the least there is: one step.
+    # That SDBP step needs a large rate, or coding the weights back rounds it away.
     return {
         "ACO": colony | {"refiner": None},
         "SDBP": alone | {"refiner": Backprop(max_iter=20 * n_generations)},
         "LMBP": alone | {"refiner": LM(max_iter=n_generations)},
-        "ACO+SDBP": colony | {"refiner": Backprop(short_iter=1, max_iter=1)},
+        "ACO+SDBP": colony | {"refiner": Backprop(learning_rate=10, short_iter=1, max_iter=1)},
         "ACO+LMBP": colony | {"refiner": LM(short_iter=1, max_iter=1)},
     }
 

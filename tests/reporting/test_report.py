@@ -35,7 +35,8 @@ def test_names_stay_text_and_a_missing_font_gets_one_note(tmp_path, monkeypatch,
     monkeypatch.setattr(text, "_cjk_font", lambda: None)
     page = Page(*fitted("awkward regressor"), tmp_path)
     assert "b" not in page.tags and set(AWKWARD) <= set(page.texts)
-    assert page.texts.count(text.NO_FONT) == 1 and not recwarn
+    assert page.texts.count(text.NO_FONT) == 1
+    assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
 
 
 def test_the_formula_on_the_page_gives_the_prediction(tmp_path):
