@@ -32,7 +32,7 @@ def may_be_a_line(problem: Problem, plan: Plan, outcome: Outcome) -> bool:
     bayesian_search = plan.alpha is None and plan.hybrid.refines_all and plan.hybrid.finishes
     fits = architecture.output_activation == "identity" and low <= architecture.n_outputs <= high
     ran_out = outcome.stop_reason != "interrupt" and plan.target_loss is None
-    return bayesian_search and fits and ran_out and len(problem.rows.weights) > 2
+    return bayesian_search and fits and ran_out and problem.n_rows > 2
 
 
 def or_a_line(fit: Fit, held: HeldOut, problem: Problem) -> Fit:

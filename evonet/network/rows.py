@@ -39,8 +39,11 @@ class Rows(NamedTuple):
         factor = min(self.weights.min(), self.weights.sum() / _LEAST_EVIDENCE)
         return self._replace(weights=self.weights / factor) if factor > 1 else self
 
+    def take(self, which: np.ndarray | slice) -> "Rows":
+        return Rows(self.inputs[which], self.targets[which], self.weights[which])
+
     def head(self, count: int) -> "Rows":
-        return Rows(self.inputs[:count], self.targets[:count], self.weights[:count])
+        return self.take(slice(count))
 
 
 def _hashes(X: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evonet.network.rows import Rows
 from evonet.network.scaling import Scaling
 from evonet.network.sensitivity import with_ones
 from evonet.preparation.pilot import PILOT_ROWS, fit_pilot
@@ -17,7 +16,7 @@ _MOST_SHARE = 0.15  # more than this are a part of the data, not errors in it
 
 def find_outliers(problem: Problem, seed: int) -> np.ndarray:
     """Which rows a robust fit misses grossly, unless a fit that heeds them can predict them."""
-    none = np.zeros(len(problem.rows.weights), bool)
+    none = np.zeros(problem.n_rows, bool)
     targets = problem.target_scaling.apply(problem.rows.targets)
     targets -= (middle := np.median(targets[:_MOST_ROWS], axis=0))
     spread = _deviation(targets)
@@ -41,7 +40,7 @@ def find_outliers(problem: Problem, seed: int) -> np.ndarray:
     # Rare but real extremes are predicted by their neighbours; errors are not.
     others = np.flatnonzero(~suspects)[: PILOT_ROWS // 2]
     chosen = np.flatnonzero(suspects)[: PILOT_ROWS // 8]
-    rows = Rows(*(part[np.concatenate([chosen, others])] for part in problem.rows))
+    rows = problem.rows.take(np.concatenate([chosen, others]))
     heeding = fit_pilot(problem.revised(rows=rows), seed)
     held = held_out(heeding.problem.objective, heeding.network.genome, heeding.prior)
     remaining = np.abs(held.rows.targets - held.scores)[: len(chosen)].max(axis=1)

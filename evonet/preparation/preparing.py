@@ -25,9 +25,9 @@ class Preparation(NamedTuple):
     outliers: np.ndarray  # a mask over the problem's rows
 
     def applied_to(self, problem: Problem) -> Problem:
-        rows, outliers = problem.rows, self.outliers[: len(problem.rows.weights)]
+        rows, outliers = problem.rows, self.outliers[: problem.n_rows]
         if outliers.any():
-            rows = Rows(*(part[~outliers] for part in rows))
+            rows = rows.take(~outliers)
         return problem.revised(
             rows=rows, input_scaling=self.input_scaling, target_scaling=self.target_scaling
         )

@@ -40,6 +40,11 @@ class Descent:
         return self.prior.alphas[self.groups]
 
     @property
+    def learnt_prior(self) -> Prior | None:
+        """What a later descent inherits: a fixed penalty is not passed on."""
+        return self.prior if self.prior.learnt else None
+
+    @property
     def steps_left(self) -> int:
         if self.loss <= self.target_loss or self.out_of_time():
             return 0

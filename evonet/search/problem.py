@@ -89,6 +89,11 @@ class Problem:
         self.input_scaling = Scaling.standard(self.rows.inputs, self.rows.weights)
         self.target_scaling = self._natural_target_scaling()
 
+    @property
+    def n_rows(self) -> int:
+        """The distinct rows."""
+        return len(self.rows.weights)
+
     @cached_property
     def objective(self) -> Objective:
         inputs, targets, weights = self.rows
@@ -104,9 +109,7 @@ class Problem:
 
     def sample(self, n_rows: int) -> "Problem":
         """The same problem, scaled the same, on a random sample of the rows."""
-        return (
-            self if n_rows >= len(self.rows.weights) else self.revised(rows=self.rows.head(n_rows))
-        )
+        return self if n_rows >= self.n_rows else self.revised(rows=self.rows.head(n_rows))
 
     def score(self, genomes: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The loss and the fitness of each of the concatenated genomes.

@@ -34,7 +34,7 @@ class Finishing:
         doubt_size = self.may_grow and (stage is not self.problem or not stage.memetic)
         while not self.stages or stage is not self.problem:
             n_rows = last.objective.n_rows * _GROWTH
-            final = 2.5 * n_rows >= len(self.problem.rows.weights) or trainer.stopping.out_of_time()
+            final = 2.5 * n_rows >= self.problem.n_rows or trainer.stopping.out_of_time()
             stage = self.problem if final else self.problem.sample(n_rows)
             descent = trainer.descent(stage.objective, last.weights, last.prior, steps)
             descent.loss = last.loss
@@ -49,14 +49,13 @@ class Finishing:
         trainer, objective, count = self.trainer, stage.objective, len(self.stages)
         while True:
             best = self.stages[-1]
-            units, prior = objective.architecture.units(best.weights), best.prior
+            units, learnt = objective.architecture.units(best.weights), best.learnt_prior
             size = min(stage.sizes[1], len(units) + max(_LEAST_NEW_UNITS, len(units) // 2))
             if size == len(units) or best.loss <= best.target_loss or best.out_of_time():
                 break
-            learnt = prior if prior.learnt else None
             pooled = np.vstack([units, fresh_units(objective, learnt, trainer.space.rng)])
             larger = best_units(objective, best.weights, learnt, pooled, size)
-            (rival,) = trainer.descend([trainer.descent(objective, larger, prior, steps)])
+            (rival,) = trainer.descend([trainer.descent(objective, larger, learnt, steps)])
             if not _fitness(stage, rival) < _fitness(stage, best):
                 break
             self.stages.append(rival)

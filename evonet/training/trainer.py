@@ -48,7 +48,7 @@ class Trainer:
         descents = self.descend([self.descent(objective, *start, steps) for start in starts])
         for individual, descent in zip(individuals, descents, strict=True):
             individual.genes = coding.encode(descent.weights)
-            individual.prior = descent.prior if self.bayesian else None
+            individual.prior = descent.learnt_prior
             del individual.fitness.values
         if not by_evidence:
             self.evaluate(individuals)

@@ -57,7 +57,7 @@ def train(
     outcome.loss_curve += outcome.history.select("loss")[n_recorded:]
     for descent in finishing.stages:
         outcome.weights, outcome.loss = descent.weights, descent.loss
-        outcome.prior = descent.prior if descent.prior.learnt else None
+        outcome.prior = descent.learnt_prior
         outcome.loss_curve += descent.curve
     if not outcome.loss < np.inf:
         raise ValueError("Every network overflowed; lower the learning rate or the mutation size.")
@@ -79,7 +79,7 @@ def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator, stopping: S
     if plan.hybrid.refines_all and plan.hybrid.finishes:
         # Refining everyone on all the rows would buy little; the winner sees them all.
         n_rows = int(np.clip(_SEARCH_ROWS_PER_WEIGHT * n_weights, *_SEARCH_ROWS))
-        problem = problem.sample(n_rows) if 1.3 * n_rows < len(problem.rows.weights) else problem
+        problem = problem.sample(n_rows) if 1.3 * n_rows < problem.n_rows else problem
     problem.memetic = plan.hybrid.refines_all
     toolbox = plan.algorithm.toolbox(
         problem,

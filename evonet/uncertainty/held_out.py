@@ -76,7 +76,7 @@ def _cross_validated(objective: Objective, genome: np.ndarray, prior: Prior | No
     table, scores = objective.rows.head(4 * _MOST_CURVATURE_ROWS), []
     for start in range(0, n_assessed, fold_size):
         fold = slice(start, min(start + fold_size, n_assessed))
-        rest = Rows(*(np.delete(part, fold, axis=0) for part in table))
+        rest = table.take(np.delete(np.arange(len(table.weights)), fold))
         training = Objective(architecture, objective.loss, rest)
         fresh = architecture.random_genome(architecture.size(genome), rng)
         # The learnt relevance of each input has seen the fold, so it is learnt again.

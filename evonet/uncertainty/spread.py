@@ -38,10 +38,11 @@ class Spread:
         architecture, (inputs, targets, weights) = network.architecture, held.rows
         actual = network.targets.without_gains().undo(targets)
         misses = np.abs(actual - network.targets.undo(architecture.outputs(held.scores)))
-        scores = architecture.scores(network.genome, architecture.hidden(network.genome, inputs))
 
         sample = objective.rows.head(_LEVERAGE_ROWS)
-        design = with_ones(architecture.hidden(network.genome, sample.inputs))
+        hidden = architecture.hidden(network.genome, sample.inputs)  # the held-out rows come first
+        scores = architecture.scores(network.genome, hidden[: len(inputs)])
+        design = with_ones(hidden)
         shares = sample.weights * (objective.total_weight / sample.weights.sum())
         values, vectors = np.linalg.eigh((design.T * shares) @ design)
         root = vectors / np.sqrt(np.maximum(values, 0) + 1e-3 + 1e-12 * values[-1])

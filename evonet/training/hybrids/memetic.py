@@ -21,7 +21,7 @@ class Memetic(Hybrid):
         population, generations, patience = cls.budget
         if patience is None:
             return cls.budget
-        n_rows, largest_size = len(problem.rows.weights), problem.sizes[1]
+        n_rows, largest_size = problem.n_rows, problem.sizes[1]
         if is_wide(problem.architecture, 1):  # its steps are dear, and it has fewer local optima
             population, generations, patience = 5, 4, 2
         for_rows = float(np.clip(np.sqrt(n_rows / 300), 0.8, 2))
