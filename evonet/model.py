@@ -64,6 +64,11 @@ class Model:
         pairs = zip(self.inputs, self.spans, strict=True)
         return {item.name: (low[at.start], high[at.start]) for item, at in pairs if not item.levels}
 
+    @cached_property
+    def feature_labels(self) -> list[tuple[str, str | None]]:
+        """For each feature, its input's name and, for a category, the level that it marks."""
+        return [(item.name, level) for item in self.inputs for level in item.levels or [None]]
+
     @property
     def networks(self) -> list[Network]:
         return [member.network_ for member in self.estimator.members]

@@ -7,7 +7,16 @@ from pathlib import Path
 from experiments.setting import Setting
 
 STUDIES = ["fatigue", "mine", "timber", "ant_colony", "learning_rate"]
-BENCHMARKS = ["methods", "accuracy", "ablation", "robustness", "speed", "scale", "interfaces"]
+BENCHMARKS = [
+    "formulas",
+    "accuracy",
+    "methods",
+    "ablation",
+    "robustness",
+    "speed",
+    "scale",
+    "interfaces",
+]
 
 
 def main(arguments: list[str] | None = None) -> None:

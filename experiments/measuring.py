@@ -13,6 +13,7 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 from threadpoolctl import threadpool_limits
 
 from evonet import EvoMLPRegressor
+from evonet.estimators import EvoMLP
 from evonet.uncertainty.spread import Z_SCORE
 from experiments.tables import Table
 
@@ -38,6 +39,8 @@ def trial(model: Any, table: Table, train: np.ndarray, test: np.ndarray) -> dict
         result["error"] = 100 * np.mean(np.ravel(model.predict(X)) != y)
     else:
         result["loss"] = root_mean_squared_error(y, model.predict(X))
+    if isinstance(model, EvoMLP):
+        result["weights"] = model.n_weights_
     if isinstance(model, EvoMLPRegressor):
         mean, std = model.predict(X, return_std=True)
         result["coverage"] = 100 * np.mean(np.abs(y - mean) <= Z_SCORE * std)
@@ -52,3 +55,8 @@ def mean_over(
 
 def geometric_mean(values: Any) -> Any:
     return np.exp(np.log(values).mean())
+
+
+def clipped_mean(ratios: Any) -> Any:
+    """The geometric mean of ratios held to [½, 2], so that one table cannot carry it."""
+    return geometric_mean(ratios.clip(0.5, 2))

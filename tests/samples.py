@@ -3,17 +3,20 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 
 from evonet import EvoMLPClassifier, EvoMLPRegressor, Problem, TableEncoder
-from evonet.network.architecture import Architecture
-from evonet.network.objective import Objective
+from evonet.network.functions import ACTIVATIONS
+from evonet.network.objective import TrainingSet
 from evonet.network.rows import Rows
+from evonet.network.structure import Structure, Unit
 
 ROOT = Path(__file__).parents[1]
 QUICK = {"population_size": 4, "n_generations": 3, "random_state": 0}
@@ -52,11 +55,48 @@ def problem(**options):
     return Problem(*smooth(), **options)
 
 
-def random_objective(n_rows, n, m, activation, loss, output, seed=0):
+def random_data(n_rows, n, m, loss, output, seed=0):
     rng = np.random.default_rng(seed)
     targets = rng.dirichlet(np.ones(m), n_rows) if output == "softmax" else rng.random((n_rows, m))
     rows = Rows(rng.normal(size=(n_rows, n)), targets, rng.uniform(0.5, 2, n_rows))
-    return Objective(Architecture(n, m, activation, output), loss, rows)
+    return TrainingSet(rows, loss, output)
+
+
+def random_structure(n, m, n_hidden, rng, kinds=(*ACTIVATIONS, "product")):
+    """Sparse links, units that feed units, powers, dense blocks, and units that feed nothing."""
+    units = []
+    for index in range(n_hidden + m):
+        available = n + 1 + min(index, n_hidden)
+        kind = str(rng.choice(kinds)) if index < n_hidden else "identity"
+        if kind == "product":
+            sources = rng.integers(1, available, rng.integers(2, 4))
+        else:
+            sources = rng.permutation(available)[: rng.integers(1, 7)]
+        twin = index not in (0, n_hidden) and rng.random() < 0.3
+        units.append(units[-1] if twin else Unit(kind, tuple(sorted(sources.tolist()))))
+    return Structure(n, m, units)
+
+
+def reference_values(structure, weights, X):
+    """Every node's value, by plain NumPy: one column each."""
+    functions = {
+        "identity": lambda z: z,
+        "tanh": np.tanh,
+        "logistic": expit,
+        "relu": lambda z: z * (z > 0),
+        "softplus": lambda z: np.logaddexp(z, 0),
+        "gaussian": lambda z: np.exp(-(z**2)),
+        "exp": np.exp,
+        "square": np.square,
+        "sin": np.sin,
+    }
+    values, rest = [np.ones(len(X)), *X.T], iter(weights)
+    for kind, sources in structure.units:
+        if kind == "product":
+            values.append(np.prod([values[source] for source in sources], axis=0))
+        else:
+            values.append(functions[kind](sum(next(rest) * values[source] for source in sources)))
+    return np.column_stack(values)
 
 
 def rmse(model, X, y):
@@ -91,11 +131,19 @@ def _wide():
     return X, X[:, 0] - X[:, 1]
 
 
+def _ignored_inputs():
+    table = mixed()
+    return table.iloc[:, :3], pd.DataFrame({"flat": 2.5, "twice": 2 * table.turns})
+
+
 # One model for each way in which a formula, a file or a figure can differ.
 MODELS = {
-    "regressor": lambda: (EvoMLPRegressor(**QUICK), smooth()),
-    "warped": lambda: (EvoMLPRegressor(**QUICK), _skewed()),
+    "regressor": lambda: (EvoMLPRegressor(random_state=0), smooth()),
+    "layers": lambda: (EvoMLPRegressor(topology="layers", **QUICK), smooth()),
+    "deep": lambda: (EvoMLPRegressor(hidden_size=3, n_layers=2, **QUICK), _two_targets()),
+    "power law": lambda: (EvoMLPRegressor(random_state=0), _skewed()),
     "two targets": lambda: (EvoMLPRegressor(activation="relu", **QUICK), _two_targets()),
+    "ignored inputs": lambda: (_piped(EvoMLPRegressor(**QUICK)), _ignored_inputs()),
     "logistic": lambda: (
         EvoMLPRegressor("aco", activation="logistic", output_activation="logistic", **QUICK),
         smooth(),
@@ -104,7 +152,10 @@ MODELS = {
     "wide": lambda: (EvoMLPRegressor(hidden_size=2, **QUICK), _wide()),
     "binary": lambda: (EvoMLPClassifier(**QUICK), classes(n_classes=2)),
     "squared": lambda: (EvoMLPClassifier(loss="squared_error", **QUICK), classes()),
-    "table": lambda: (_piped(EvoMLPRegressor(**QUICK)), (mixed().iloc[:, :3], mixed().strength)),
+    "table": lambda: (
+        _piped(EvoMLPRegressor(random_state=0)),
+        (mixed().iloc[:, :3], mixed().strength),
+    ),
     "awkward regressor": lambda: (_piped(EvoMLPRegressor(**QUICK)), _awkward(False)),
     "awkward classes": lambda: (_piped(EvoMLPClassifier(n_ensemble=2, **QUICK)), _awkward(True)),
 }
@@ -114,6 +165,22 @@ MODELS = {
 def fitted(name):
     model, (X, y) = MODELS[name]()
     return model.fit(X, y), X, y
+
+
+def with_random_graph(seed, n_classes=0):
+    """A fitted model whose network is replaced by a random one, with every kind of transform."""
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([rng.lognormal(size=99), rng.standard_t(1, 99), rng.integers(4, size=99)])
+    X[:, 1] = X[:, 1].clip(-30, 30)
+    kind, y = (
+        (EvoMLPClassifier, np.arange(99) % n_classes) if n_classes else (EvoMLPRegressor, X[:, 0])
+    )
+    model = kind(**QUICK).fit(X, y)
+    network = model.network_
+    structure = random_structure(network.structure.n_inputs, network.structure.n_outputs, 12, rng)
+    weights = rng.normal(0, 0.3, structure.n_weights)
+    network = replace(network, structure=structure, weights=weights, limits={}).limited(X[20:], 1.0)
+    return model._adopt(replace(model.fit_, network=network)), X, y
 
 
 def outputs(model, X):

@@ -1,7 +1,5 @@
 """The models that evonet is set beside."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
@@ -9,8 +7,6 @@ from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-
-from evonet.estimators import ESTIMATORS, EvoMLP
 
 PLAIN_BP = {"algorithm": None, "refiner": "backprop", "population_size": 1, "hidden_size": 10}
 
@@ -27,9 +23,3 @@ def scikit_mlp(task: str) -> BaseEstimator:
         return make_pipeline(StandardScaler(), MLPClassifier(max_iter=1000, random_state=0))
     mlp = make_pipeline(StandardScaler(), MLPRegressor(max_iter=1000, random_state=0))
     return TransformedTargetRegressor(mlp, transformer=StandardScaler())
-
-
-def plain(task: str, **parameters: Any) -> EvoMLP:
-    """An estimator with no warps and no outlier search, as in the usual scripts."""
-    robust = {"robust": False} if task == "regression" else {}
-    return ESTIMATORS[task](warp=None, **robust).set_params(**parameters)

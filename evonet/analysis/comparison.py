@@ -12,16 +12,18 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.utils import check_consistent_length
 
-from evonet.analysis.baselines import PLAIN_BP, linear_model, plain
+from evonet.analysis.baselines import PLAIN_BP, linear_model
 from evonet.analysis.effects import sample_rows
 from evonet.analysis.validation import fit_and_predict, folds, score
 from evonet.checks import check_choice, check_number
 from evonet.estimators import ESTIMATORS, EvoMLP
 from evonet.estimators.planning import make_plan
+from evonet.network.layers import Layers
 from evonet.refinement import LM
-from evonet.refinement.wide import is_wide
+from evonet.search.bounds import USUAL_SIZE
 from evonet.tables.dataset import infer_task
 from evonet.tables.encoder import as_table
+from evonet.training.plan import Plan
 
 DEFAULT = "GA + LM, memetic (default)"
 METHODS: dict[str, dict[str, Any]] = {
@@ -41,6 +43,8 @@ METHODS: dict[str, dict[str, Any]] = {
 MOST_ROWS = 3000  # past this the default searches a sample, and its work would not compare
 _ENDLESS = 10**9
 _GRADIENT_WORK = 3
+_MOST_STEP_WORK = 100  # a larger network takes factored steps
+_STEPS_PER_GRAPH = 5
 
 
 class Trial(NamedTuple):
@@ -83,14 +87,15 @@ def compare(
 ) -> Comparison:
     """Give each method what the default took, and score it on a fifth of the rows held out.
 
-    Warps and the outlier search are off for all, so that only the training differs.
+    The default and the memetic ES search graphs; every other method trains a dense layer.
     Of a table longer than 3,000 rows, a random 3,000 are used.
 
     Parameters
     ----------
     budget : {"work", "time"}
         "work" counts arithmetic, so the result is repeatable: an evaluation costs 1, a gradient
-        step 3, and a Levenberg-Marquardt step a third of the weights. "time" uses the clock.
+        step 3, and a Levenberg-Marquardt step a third of the weights. Making and judging a graph
+        costs five such steps. "time" uses the clock.
     methods : dict
         Estimator parameters by name, to use instead of the usual methods.
     """
@@ -118,8 +123,8 @@ def compare(
 @cache
 def load_kernels() -> None:
     """Run each kernel once, so that no timing includes its compilation."""
-    for refiner in "lm", "backprop", None:
-        estimator = plain("regression", algorithm="aco", refiner=refiner, n_generations=2)
+    for algorithm, refiner in ("ga", "lm"), ("aco", "backprop"), ("aco", None):
+        estimator = ESTIMATORS["regression"](algorithm=algorithm, refiner=refiner, n_generations=2)
         estimator.set_params(random_state=0).fit([[0.0], [1.0], [3.0]], [0, 1, 2])
 
 
@@ -135,11 +140,13 @@ def _trials(
         return fitted, score(task, y, test, outputs) | {"seconds": seconds}
 
     load_kernels()
-    default, scores = run(plain(task, random_state=seed))
+    default, scores = run(ESTIMATORS[task](random_state=seed))
     trials = {DEFAULT: Trial(scores, *_curve(default))}
     work, seconds = trials[DEFAULT].work[-1], scores["seconds"] if budget == "time" else None
     for name, parameters in methods.items():
-        estimator = plain(task, random_state=seed, n_generations=_ENDLESS, n_iter_no_change=None)
+        estimator = ESTIMATORS[task](
+            random_state=seed, n_generations=_ENDLESS, n_iter_no_change=None
+        )
         fitted, scores = run(_on_budget(estimator.set_params(**parameters), default, work, seconds))
         trials[name] = Trial(scores, *_curve(fitted))
     return trials | {"linear model": Trial(run(linear_model(task))[1], np.empty(0), np.empty(0))}
@@ -147,19 +154,19 @@ def _trials(
 
 def _on_budget(estimator: EvoMLP, default: EvoMLP, work: float, seconds: float | None) -> EvoMLP:
     plan = make_plan(estimator.get_params(deep=False))
-    step_work = _step_work(plan.refiner, default)
+    largest = Layers(default.n_features_in_, default.network_.structure.n_outputs).length(
+        USUAL_SIZE
+    )
     finishing = 0.0
     if plan.refiner and plan.hybrid.finishes:
         finishing = work * (
-            1.0 if plan.n_generations == 1 else 0.2 if plan.hybrid.refines_all else 0.5
+            1.0 if estimator.n_generations == 1 else 0.2 if plan.hybrid.refines_all else 0.5
         )
-        steps = _ENDLESS if seconds else max(1, int(finishing / step_work))
+        steps = _ENDLESS if seconds else max(1, int(finishing / _step_work(plan, largest)))
         estimator.set_params(refiner=clone(plan.refiner).set_params(max_iter=steps))
-        if not isinstance(plan.refiner, LM):  # the same as "auto", but with no units added after
-            estimator.set_params(alpha=plan.alpha)
     if seconds:
         return estimator.set_params(max_time=seconds)
-    return estimator.set_params(callback=_Meter(work - finishing, step_work))
+    return estimator.set_params(callback=_Meter(work - finishing, plan))
 
 
 @dataclass
@@ -167,26 +174,27 @@ class _Meter:
     """A callback that stops the search when its work is spent."""
 
     left: float
-    step_work: float
+    plan: Plan
 
     def __call__(self, record: dict[str, Any]) -> bool:
-        self.left -= record["nevals"] + record["steps"] * self.step_work
+        self.left -= _generation_work(self.plan, record)
         return self.left <= 0
 
 
-def _step_work(refiner: Any, fitted: EvoMLP) -> float:
-    architecture, size = fitted.network_.architecture, 10
-    if not isinstance(refiner, LM):
-        return _GRADIENT_WORK
+def _step_work(plan: Plan, n_weights: int) -> float:
+    exact = isinstance(plan.refiner, LM)
     return (
-        4 * _GRADIENT_WORK
-        if is_wide(architecture, size)
-        else max(_GRADIENT_WORK, architecture.length(size) / 3)
+        float(np.clip(n_weights / 3, _GRADIENT_WORK, _MOST_STEP_WORK)) if exact else _GRADIENT_WORK
     )
 
 
+def _generation_work(plan: Plan, record: dict[str, Any]) -> float:
+    steps = record["steps"] + _STEPS_PER_GRAPH * record["nevals"] * (plan.topology == "graph")
+    return record["nevals"] + steps * _step_work(plan, record["n_weights"])
+
+
 def _curve(fitted: EvoMLP) -> tuple[np.ndarray, np.ndarray]:
-    step_work = _step_work(make_plan(fitted.get_params(deep=False)).refiner, fitted)
-    searching = [record["nevals"] + record["steps"] * step_work for record in fitted.history_]
-    finishing = [step_work] * (len(fitted.loss_curve_) - len(searching))
+    plan = make_plan(fitted.get_params(deep=False))
+    searching = [_generation_work(plan, record) for record in fitted.history_]
+    finishing = [_step_work(plan, fitted.n_weights_)] * (len(fitted.loss_curve_) - len(searching))
     return np.cumsum(searching + finishing), np.array(fitted.loss_curve_)

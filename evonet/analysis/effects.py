@@ -75,10 +75,11 @@ def response(
 
 def input_strengths(model: Model) -> np.ndarray:
     """For each feature, the size of the weights on its paths to the outputs."""
-    layers = [network.layers for network in model.networks]
-    return np.sum(
-        [np.abs(a.input_weights) @ np.abs(a.output_weights).sum(axis=1) for a in layers], axis=0
-    )
+    strengths = np.zeros(model.estimator.n_features_in_)
+    for network in model.networks:
+        own = network.structure.strengths(network.weights)[1 : network.structure.first_unit]
+        np.add.at(strengths, network.inputs.columns, np.sqrt(own))
+    return strengths
 
 
 def _weightiest(model: Model) -> np.ndarray:

@@ -20,12 +20,12 @@ def demo(out: options.Folder = None) -> None:
     folder, files = output_folder(out, "demo"), {}
     announce_compilation()
     tables = [
-        ("diabetes", "regression", datasets.load_diabetes),
-        ("breast_cancer", "classification", datasets.load_breast_cancer),
+        ("diabetes", "regression", datasets.load_diabetes, {"scaled": False}),
+        ("breast_cancer", "classification", datasets.load_breast_cancer, {}),
     ]
-    for name, task, load in tables:
+    for name, task, load, settings in tables:
         note(f"Evolving a network for the {name} table.")
-        fitted = _beside_the_mlp(name, task, *load(return_X_y=True))
+        fitted = _beside_the_mlp(name, task, *load(return_X_y=True, as_frame=True, **settings))
         axes = blank_axes()
         axes.set_title(f"{name}: {task}")
         display = ConvergenceDisplay.from_estimator(fitted, ax=axes)
@@ -35,30 +35,27 @@ def demo(out: options.Folder = None) -> None:
 
 
 def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
-    import pandas as pd
     from sklearn.exceptions import ConvergenceWarning
 
     from evonet.analysis.baselines import scikit_mlp
     from evonet.analysis.validation import fit_and_predict, folds, score
     from evonet.estimators import ESTIMATORS
+    from evonet.exporting import export
 
-    estimator, test, rows = ESTIMATORS[task](random_state=0), folds(y, task, 0)[0], []
-    # This first fit shows its progress, and loads the kernels before anything is timed.
-    fitted, _ = fit_and_predict(
-        ESTIMATORS[task](random_state=0, verbose=1), pd.DataFrame(X), y, test
-    )
-    models = {
-        f"evonet, size {fitted.hidden_size_}": estimator,
-        "scikit-learn MLP, size 100": scikit_mlp(task),
-    }
+    # This fit shows its progress, and loads the kernels before anything is timed.
+    fitted = ESTIMATORS[task](random_state=0, verbose=1).fit(X, y)
+    models = {"evonet": ESTIMATORS[task](random_state=0), "scikit-learn MLP": scikit_mlp(task)}
+    y, rows = y.to_numpy(), []
+    test = folds(y, task, 0)[0]
     for label, model in models.items():
         start = time.perf_counter()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the MLP's
-            _, outputs = fit_and_predict(model, pd.DataFrame(X), y, test)
+            _, outputs = fit_and_predict(model, X, y, test)
         seconds = time.perf_counter() - start
         scores = score(task, y, test, outputs) | {"seconds": round(seconds, 2)}
         rows.append([label, *scores.values()])
     say(f"{name}: {task}, scored on {len(test)} held-out rows")
     say_table(["", *scores], rows)
-    say()
+    say(f"\nThe formula from all the rows, with {fitted.n_weights_} weights:")
+    say(export(fitted, "text"))
     return fitted

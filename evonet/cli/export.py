@@ -11,7 +11,7 @@ from evonet.cli.workspace import spare_inputs
 
 def export(
     model: options.ModelFile,
-    to: Annotated[str, option("The language or format.", "python|c|matlab|latex|excel|onnx")],
+    to: Annotated[str, option("The language or format.", "text|python|c|matlab|latex|excel|onnx")],
     out: Annotated[
         Path | None, option("The file to write. Default: stdout, for text.", "FILE")
     ] = None,

@@ -15,6 +15,8 @@ from evonet.cli.workspace import (
     spare_inputs,
 )
 
+_MOST_FORMULA_LINES = 24
+
 
 def fit(
     table: options.Table,
@@ -33,17 +35,28 @@ def fit(
     hybrid: Annotated[
         str, option("How they take turns.", "memetic|sequential|split|fusion")
     ] = "memetic",
+    topology: Annotated[
+        str, option("Any graph, or dense layers as in the classic methods.", "auto|graph|layers")
+    ] = "auto",
+    max_weights: Annotated[
+        int | None, option("The most coefficients that the formula may have.", "N")
+    ] = None,
     hidden_size: Annotated[
-        str, option("Hidden units, or the range to search.", "N|LO:HI")
-    ] = "1:10",
-    activation: Annotated[str, option("Of the hidden units.", "tanh|logistic|relu")] = "tanh",
+        str, option("Hidden units, or the range to search.", "auto|N|LO:HI")
+    ] = "auto",
+    layers: Annotated[int, option("Hidden layers, for dense layers.", "N")] = 1,
+    activation: Annotated[
+        str, option("Allow only this kind of hidden unit, such as tanh or relu.", "auto|KIND")
+    ] = "auto",
     alpha: Annotated[str, option("The weight penalty.", "auto|NUMBER")] = "auto",
     population_size: Annotated[str, option("Networks in a generation.", "auto|N")] = "auto",
     generations: Annotated[str, option("Run exactly this many generations.", "auto|N")] = "auto",
     max_time: Annotated[float | None, option("The time limit of each fit.", "SECONDS")] = None,
     ensemble: Annotated[int, option("Average this many networks; 8 is more accurate.", "N")] = 1,
-    warp: Annotated[bool, Option(help="Reshape skewed columns where that helps.")] = True,
-    robust: Annotated[bool, Option(help="Leave out targets that are gross errors.")] = True,
+    warp: Annotated[
+        bool, Option(help="Let a graph use logarithms and steps of the inputs.")
+    ] = True,
+    robust: Annotated[bool, Option(help="Leave out targets that are gross errors.")] = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -56,6 +69,7 @@ def fit(
 
     from evonet.analysis.validation import validate
     from evonet.estimators import ESTIMATORS
+    from evonet.exporting.text import to_text
     from evonet.files import write_files
     from evonet.model import Model
     from evonet.reporting.facts import describe_network
@@ -70,6 +84,7 @@ def fit(
     folder = output_folder(out, table.stem)
     estimator = ESTIMATORS[data.task](
         algorithm=_value(algorithm), refiner=_value(refiner), hybrid=hybrid,
+        topology=topology, max_weights=max_weights, n_layers=layers,
         hidden_size=_value(hidden_size), activation=activation, alpha=_value(alpha),
         population_size=_value(population_size), n_generations=_value(generations),
         n_iter_no_change="auto" if generations == "auto" else None, max_time=max_time,
@@ -95,12 +110,15 @@ def fit(
     files[paths["model"]] = to_bytes(pipeline)
     spare_inputs(files, table)
     write_files(files)
-    note(*model_notes(model))
+    note(*model_notes(model, data.X))
+    formula = to_text(model)
     if as_json:
         emit_json(
             {
                 "task": data.task, "targets": model.target_names, "inputs": model.input_names,
-                "rows": len(data.y), "seed": seed, "hidden_sizes": [n.size for n in model.networks],
+                "rows": len(data.y), "seed": seed,
+                "hidden_sizes": [n.structure.n_hidden for n in model.networks],
+                "n_weights": estimator.n_weights_, "formula": formula,
                 "validation": validation.method, "scores": validation.scores.to_dict("index"),
                 **{name: str(path) for name, path in paths.items()},
             }
@@ -109,6 +127,10 @@ def fit(
     say(f"Held-out scores ({validation.method}, seed {seed}):")
     say_table(["", *validation.scores.columns], validation.scores.itertuples())
     say(f"Network: {describe_network(model)}.")
+    if formula.count("\n") <= _MOST_FORMULA_LINES:
+        say(f"\n{formula}")
+    else:
+        say("The report shows its formula, and what a shorter one would cost (--max-weights).")
     say(f"Wrote {paths['model']}, {paths['report']} and {len(files) - 2} figures.")
 
 

@@ -14,7 +14,10 @@ from evonet.checks import is_integer, require
 from evonet.estimators.fit import Fit
 from evonet.estimators.fitting import fit_network
 from evonet.estimators.planning import PARTS, make_plan, part
+from evonet.estimators.robust import fit_robustly
+from evonet.network.layers import unscaled_layers
 from evonet.network.network import Network
+from evonet.network.scaling import Step
 from evonet.network.threads import using_threads
 from evonet.search import Problem
 
@@ -27,7 +30,7 @@ class SizeAndLoss(NamedTuple):
 
 
 class EvoMLP(BaseEstimator):
-    """A network with one hidden layer, or an ensemble of them, trained by evolution."""
+    """A small network, or an ensemble of them, trained by evolution."""
 
     _task: str
 
@@ -84,19 +87,20 @@ class EvoMLP(BaseEstimator):
     ) -> Self:
         X, y, sample_weight = table
         with using_threads(self.n_jobs):
+            plan = make_plan(self.get_params(deep=False))
+            # Only networks that are refined can be ranked by their evidence.
+            memetic = plan.hybrid.refines_all
             problem = Problem(
-                X, y, self._task, self.hidden_size, activation=self.activation, loss=self.loss,
-                output_activation=self.output_activation, sample_weight=sample_weight,
+                X, y, self._task, self.hidden_size, topology=plan.topology,
+                activation=self.activation, n_layers=self.n_layers, max_weights=self.max_weights,
+                warp=self.warp, loss=self.loss, output_activation=self.output_activation,
+                alpha=plan.alpha if memetic else plan.alpha or 0.0, memetic=memetic,
+                sample_weight=sample_weight,
             )  # fmt: skip
-            plan = make_plan(self.get_params(deep=False), problem)
-            problem.alpha = plan.alpha or 0.0
             if earlier is not None:
                 self._check_resumable(earlier, problem)
-            fit = fit_network(
-                problem, plan, rng, warp=self.warp is not None,
-                robust=getattr(self, "robust", False), averaged=averaged,
-                earlier=earlier and earlier.fit_,
-            )  # fmt: skip
+            method = fit_robustly if getattr(self, "robust", False) else fit_network
+            fit = method(problem, plan, rng, earlier and earlier.fit_, averaged)
         return self._adopt(fit)
 
     def _fit_ensemble(self, table: Table, rng: np.random.Generator, earlier: list[Self]) -> None:
@@ -118,32 +122,61 @@ class EvoMLP(BaseEstimator):
         if not self.estimators_:
             raise KeyboardInterrupt
 
+    @property
+    def n_weights_(self) -> int:
+        """The coefficients in the formula, biases included; of an ensemble, in all its members."""
+        return sum(member.network_.structure.n_weights for member in self.members)
+
     def _member(self, seed: int) -> Self:
         """An unfitted member of this ensemble, which knows what it does of the table."""
-        own = {"n_ensemble": 1, "n_jobs": None, "random_state": seed}
+        share = self.max_weights and self.max_weights // self.n_ensemble
+        own = {"n_ensemble": 1, "n_jobs": None, "random_state": seed, "max_weights": share}
         member = type(self)(**self.get_params(deep=False) | own)
         member._learn(self._learnt())
         return member
 
     def _check_resumable(self, earlier: Self, problem: Problem) -> None:
-        def traits(model: Self, architecture: Any) -> dict[str, Any]:
-            lists = {
-                name: list(getattr(model, name, [])) for name in ("classes_", "feature_names_in_")
-            }
-            return lists | vars(architecture)
+        network = earlier.network_
+        traits = {
+            "n_inputs": (earlier.n_features_in_, problem.n_inputs),
+            "n_outputs": (network.structure.n_outputs, problem.n_outputs),
+            "output_activation": (network.output_activation, problem.output_activation),
+        }
+        for name in "classes_", "feature_names_in_":
+            traits[name] = list(getattr(earlier, name, [])), list(getattr(self, name, []))
+        for name, (before, now) in traits.items():
+            require(name, now, now == before, f"{before!r} for warm_start")
 
-        before = traits(earlier, earlier.network_.architecture)
-        for name, value in traits(self, problem.architecture).items():
-            require(name, value, value == before[name], f"{before[name]!r} for warm_start")
+    @property
+    def coefs_(self) -> list[np.ndarray]:
+        return [weights for weights, _ in self._dense_layers("coefs_")]
+
+    @property
+    def intercepts_(self) -> list[np.ndarray]:
+        return [biases for _, biases in self._dense_layers("intercepts_")]
+
+    def _dense_layers(self, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
+        if "fit_" not in vars(self):
+            raise AttributeError(f"{name} belongs to a fitted single network.")
+        if self.topology_ == "graph":
+            raise AttributeError(
+                f'This network is a graph, which has no {name}. Pass topology="layers" for dense '
+                'layers, or read the graph with evonet.export(model, "text").'
+            )
+        return unscaled_layers(self.network_)
 
     def _adopt(self, fit: Fit) -> Self:
         """Show a fit as scikit-learn's fitted attributes."""
         network, outcome = fit.network, fit.outcome
-        layers = network.unscaled_layers()
-        self.fit_, self.network_, self.hidden_size_ = fit, network, network.size
-        self.coefs_ = [layers.input_weights, layers.output_weights]
-        self.intercepts_ = [layers.hidden_biases, layers.output_biases]
-        self.input_warps_, self.target_warps_ = network.inputs.warps, network.targets.warps
+        self.fit_, self.network_, self.topology_ = fit, network, fit.topology
+        self.hidden_size_ = network.structure.n_hidden
+        inputs = network.compact.inputs
+        self.input_warps_ = {
+            int(inputs.columns[index]): transform
+            for index, transform in inputs.transforms.items()
+            if not isinstance(transform, Step)
+        }
+        self.target_warps_, self.suspects_ = network.targets.transforms, fit.suspects
         self.history_ = outcome.history
         self.loss_curve_, self.loss_ = outcome.loss_curve, outcome.loss
         self.n_generations_, self.n_evaluations_ = len(outcome.history), outcome.n_evaluations
@@ -159,7 +192,7 @@ class EvoMLP(BaseEstimator):
 
     def _outputs(self, X: np.ndarray) -> np.ndarray:
         """For checked rows: one column for each target, or for each class's probability."""
-        return self._mean_of(lambda member: self._outputs_of(member.network_, X))
+        return self._mean_of(lambda member: self._outputs_of(member.fit_, member.network_, X))
 
     def _mean_of(self, compute: Callable[[Any], np.ndarray]) -> np.ndarray:
         """Over the members, holding one's result at a time."""
@@ -170,7 +203,7 @@ class EvoMLP(BaseEstimator):
         return total / (1 + len(others)) if others else total
 
     @staticmethod
-    def _outputs_of(network: Network, X: np.ndarray) -> np.ndarray:
+    def _outputs_of(fit: Fit, network: Network, X: np.ndarray) -> np.ndarray:
         return network.predict(X)
 
     def _validate_inputs(self, X: Any) -> np.ndarray:

@@ -10,12 +10,11 @@ from sklearn.utils.validation import validate_data
 
 from evonet.checks import check_number, is_among, require
 from evonet.estimators.base import EvoMLP, Table
+from evonet.estimators.fit import Fit
 from evonet.network.network import Network
 from evonet.refinement import Refiner
 from evonet.search import Algorithm
 from evonet.search.problem import row_weights
-
-LEAST_OUTPUT = 1e-12  # keeps every probability above zero, and a row's sum too
 
 
 class EvoMLPClassifier(ClassifierMixin, EvoMLP):
@@ -44,9 +43,12 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     def __init__(
         self,
         algorithm: str | Algorithm | None = "ga",
-        hidden_size: int | tuple[int, int] = (1, 10),
+        hidden_size: int | tuple[int, int] | str = "auto",
         *,
-        activation: str = "tanh",
+        topology: str = "auto",
+        activation: str = "auto",
+        n_layers: int = 1,
+        max_weights: int | None = None,
         refiner: str | Refiner | None = "lm",
         hybrid: str = "memetic",
         alpha: float | str = "auto",
@@ -68,7 +70,10 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     ) -> None:
         self.algorithm = algorithm
         self.hidden_size = hidden_size
+        self.topology = topology
         self.activation = activation
+        self.n_layers = n_layers
+        self.max_weights = max_weights
         self.refiner = refiner
         self.hybrid = hybrid
         self.alpha = alpha
@@ -132,9 +137,9 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         return np.array([given.get(label, 1.0) for label in labels], dtype=np.float64)
 
     @staticmethod
-    def _outputs_of(network: Network, X: np.ndarray) -> np.ndarray:
+    def _outputs_of(fit: Fit, network: Network, X: np.ndarray) -> np.ndarray:
         outputs = network.predict(X)
         if outputs.shape[1] == 1:
             outputs = np.hstack([1 - outputs, outputs])
-        outputs = np.maximum(outputs, LEAST_OUTPUT)
+        outputs = np.maximum(outputs, fit.least_probability)
         return outputs / outputs.sum(axis=1, keepdims=True)

@@ -1,92 +1,85 @@
-"""One network's whole fit: preparation, training, and calibration."""
+"""One network's whole fit: training, and then calibration."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from evonet.bayes.leave_one_out import least_probability
 from evonet.estimators.fit import Fit
-from evonet.estimators.line import may_be_a_line, or_a_line
+from evonet.estimators.joining import joined, shares_of, single_target
 from evonet.network.network import Network
-from evonet.network.objective import Objective
-from evonet.network.rows import Rows
-from evonet.preparation.preparing import prepare, weighted_for_the_mean
 from evonet.search import Problem
-from evonet.training.plan import Plan
+from evonet.training.plan import Plan, Solution
 from evonet.training.training import train
-from evonet.uncertainty.held_out import HeldOut, held_out
+from evonet.uncertainty.held_out import held_out
 from evonet.uncertainty.spread import Spread
+from evonet.uncertainty.suspects import suspect_rows
 from evonet.uncertainty.temperature import best_temperature
+
+# A unit may grow to this many times its largest training value, for each time that the signal
+# exceeds the noise: a law that fits closely has earned more trust outside the rows.
+_HEADROOM = 0.3
+_LEAST_HEADROOM, _MOST_HEADROOM = 1.2, 100.0
 
 
 def fit_network(
-    problem: Problem,
-    plan: Plan,
-    rng: np.random.Generator,
-    *,
-    warp: bool,
-    robust: bool,
-    averaged: bool,
-    earlier: Fit | None,
+    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Fit | None, averaged: bool
 ) -> Fit:
-    seed = int(rng.integers(2**32))
-    if earlier:  # its weights mean something only under its own scalings
-        inputs, targets = earlier.network.inputs, earlier.network.targets.without_gains()
+    """``earlier`` is for a warm start, and ``averaged`` says that this is one of an ensemble."""
+    if problem.topology == "graph" and problem.classes is None and problem.n_outputs > 1:
+        return _fit_each_target(problem, plan, rng, earlier)
+    if earlier and earlier.topology == problem.topology and not earlier.network.targets.transforms:
+        # Its weights mean something only under its own scalings.
+        inputs, targets = earlier.network.inputs, earlier.network.targets
         problem = problem.revised(input_scaling=inputs, target_scaling=targets)
-        seed = earlier.outcome.seed
         rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.outcome.history)])
-        preparation = prepare(problem, False, robust, seed)._replace(target_scaling=targets)
     else:
-        preparation = prepare(problem, warp, robust, seed)
-    kept = preparation.applied_to(problem)
-    searched = weighted_for_the_mean(kept, seed)
-    outcome = train(searched, plan, rng, earlier.outcome if earlier else None)
-    outcome.seed = seed
+        earlier = None
+    outcome = train(problem, plan, rng, earlier.outcome if earlier else None)
 
-    objective = searched.objective
-    network = _deaf_to_constants(kept.network(outcome.weights), objective.rows.inputs)
-    fit = Fit(network, outcome, np.sort(problem.row_numbers[preparation.outliers]))
+    structure, weights, prior = outcome.best
+    objective = problem.objective(structure)
+    fit = Fit(_network(problem, outcome.best), problem.topology, outcome)
     if problem.classes is not None:
-        return fit if objective.squared else _with_temperature(fit, objective, averaged)
-    held = held_out(objective, network.genome, outcome.prior)
-    held = HeldOut(held.rows._replace(weights=kept.rows.weights[: len(held.scores)]), held.scores)
-    network = _aimed_at_the_mean(network, kept.rows)
-    fit = replace(fit, network=network, spread=Spread.calibrated(network, objective, held))
-    return or_a_line(fit, held, kept) if may_be_a_line(problem, plan, outcome) else fit
-
-
-def _with_temperature(fit: Fit, objective: Objective, averaged: bool) -> Fit:
-    network, layers = fit.network, fit.network.layers
-    held = held_out(objective, network.genome, fit.outcome.prior)
-    temperature = best_temperature(held, network.architecture.output_activation == "softmax")
+        fit = replace(fit, least_probability=least_probability(objective.data))
+        if objective.data.squared:
+            return fit
+    held, luck = held_out(objective, weights, prior), outcome.luck / objective.data.total_weight
+    if problem.classes is None:
+        suspects = np.sort(problem.row_numbers[suspect_rows(fit.network, problem.rows, held)])
+        return replace(
+            fit, spread=Spread.calibrated(fit.network, problem.rows, held, luck), suspects=suspects
+        )
+    temperature = best_temperature(objective.data.on(held.rows), held.scores, luck)
     if averaged:  # the mean of an ensemble does the other half of the softening
         temperature **= 0.5
-    cooled = network.with_layers(
-        output_weights=layers.output_weights / temperature,
-        output_biases=layers.output_biases / temperature,
+    cooled = fit.network.weights.copy()
+    cooled[structure.starts[structure.n_hidden] :] /= temperature
+    return replace(fit, network=replace(fit.network, weights=cooled), temperature=temperature)
+
+
+def _fit_each_target(
+    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Fit | None
+) -> Fit:
+    """Each target has its own noise and needs its own terms, so each gets its own search."""
+    fits: list[Fit] = []
+    for target in range(problem.n_outputs):
+        own_problem, own_plan = shares_of(problem, plan, fits)
+        fits.append(fit_network(own_problem, own_plan, rng, single_target(earlier, target), False))
+    return joined(fits)
+
+
+def _network(problem: Problem, best: Solution) -> Network:
+    network = _deaf_to_constants(problem.network(best.weights, best.structure), problem.rows.inputs)
+    signal_to_noise = best.prior.beta**0.5 if best.prior else 1.0
+    headroom = float(np.clip(_HEADROOM * signal_to_noise, _LEAST_HEADROOM, _MOST_HEADROOM))
+    return network.limited(problem.rows.inputs, headroom)
+
+
+def _deaf_to_constants(network: Network, X: np.ndarray) -> Network:
+    """Nothing has trained the links from a constant input, so they must not act on new values."""
+    extremes = network.inputs.apply(np.stack([X.min(axis=0), X.max(axis=0)]))
+    idle = np.flatnonzero(np.abs(extremes).max(axis=0) < 1e-14) + 1
+    return replace(
+        network, weights=network.weights * ~np.isin(network.structure.link_sources, idle)
     )
-    return replace(fit, network=cooled, temperature=temperature)
-
-
-def _deaf_to_constants(network: Network, inputs: np.ndarray) -> Network:
-    """Nothing has trained the weights of a constant input, so they must not act on new values."""
-    constant = np.ptp(inputs, axis=0) < 1e-14
-    weights, biases = network.layers[:2]
-    return network.with_layers(
-        input_weights=weights * ~constant[:, None],
-        hidden_biases=biases + (inputs[0] * constant) @ weights,
-    )
-
-
-def _aimed_at_the_mean(network: Network, rows: Rows) -> Network:
-    """Set each target warp's gain so that the predictions have the targets' mean."""
-    if not network.targets.warps:
-        return network
-    means = rows.weights @ rows.targets / rows.weights.sum()
-    predicted = rows.weights @ network.predict(rows.inputs) / rows.weights.sum()
-    warps = {
-        j: warp._replace(
-            gain=float(np.clip((means[j] - warp.origin) / (predicted[j] - warp.origin), 0.5, 10))
-        )
-        for j, warp in network.targets.warps.items()
-    }
-    return replace(network, targets=replace(network.targets, warps=warps))

@@ -9,10 +9,10 @@ from evonet.checks import check_choice, check_flag, check_number, is_among, is_i
 from evonet.limits import LIMITS
 from evonet.refinement import REFINERS, Refiner
 from evonet.search import ALGORITHMS, Algorithm, RandomSearch
-from evonet.search.problem import Problem
-from evonet.training.hybrids import HYBRIDS, Hybrid, Plain, Restarts
+from evonet.training.hybrids import HYBRIDS, Hybrid, Memetic, Plain, Restarts
 from evonet.training.plan import Plan
 
+_BUDGET = "population_size", "n_generations", "n_iter_no_change"
 PARTS: dict[str, tuple[Mapping[str, type], type]] = {
     "algorithm": (ALGORITHMS, Algorithm),
     "refiner": (REFINERS, Refiner),
@@ -30,8 +30,7 @@ def part(name: str, value: Any) -> Any:
     return chosen
 
 
-def make_plan(parameters: dict[str, Any], problem: Problem | None = None) -> Plan:
-    """The automatic budget suits the problem, if that is given."""
+def make_plan(parameters: dict[str, Any]) -> Plan:
     _check(parameters)
     algorithm, refiner = (part(name, parameters[name]) for name in PARTS)
     hybrid = HYBRIDS[parameters["hybrid"]]
@@ -40,22 +39,22 @@ def make_plan(parameters: dict[str, Any], problem: Problem | None = None) -> Pla
     elif algorithm is None and hybrid.refines_all:
         single = parameters["population_size"] == 1 and parameters["n_generations"] in ("auto", 1)
         hybrid = Plain if single else Restarts
-    budget = {
-        name: automatic if parameters[name] == "auto" else parameters[name]
-        for name, automatic in (hybrid.budget_for(problem) if problem else hybrid.budget)
-        ._asdict()
-        .items()
-    }
     alpha = parameters["alpha"]
     if alpha == "auto":
         alpha = refiner.auto_alpha if refiner else 0.0
+    algorithm = algorithm or RandomSearch()
+    stated = {name: parameters[name] for name in _BUDGET if parameters[name] != "auto"}
+    if "n_generations" in stated:
+        stated["max_work"] = math.inf
+    if "n_iter_no_change" in stated:
+        stated["more_patience"] = 0.0
     return Plan(
-        algorithm or RandomSearch(),
+        algorithm,
         refiner,
         hybrid,
+        _topology(parameters, algorithm, hybrid is Memetic and alpha is None),
         alpha,
-        may_grow=parameters["alpha"] == "auto",
-        **budget,
+        stated,
         target_loss=parameters["target_loss"],
         deadline=time.monotonic() + (parameters["max_time"] or math.inf),
         callback=parameters["callback"],
@@ -63,12 +62,29 @@ def make_plan(parameters: dict[str, Any], problem: Problem | None = None) -> Pla
     )
 
 
+def _topology(parameters: dict[str, Any], algorithm: Algorithm, bayesian_memetic: bool) -> str:
+    """A graph under the default method. One size, or a classic method, asks for layers."""
+    topology = parameters["topology"]
+    if topology == "auto":
+        sized = is_integer(parameters["hidden_size"]) or parameters["n_layers"] != 1
+        return (
+            "graph" if bayesian_memetic and algorithm.prefers_graphs() and not sized else "layers"
+        )
+    if topology == "graph" and not bayesian_memetic:
+        method = {name: parameters[name] for name in ("algorithm", "refiner", "hybrid", "alpha")}
+        raise ValueError(
+            "topology='graph' needs algorithm='ga' or 'es', refiner='lm', hybrid='memetic' and "
+            f"alpha='auto', because its operators use the weights' posterior; got {method}."
+        )
+    return topology
+
+
 def _check(parameters: dict[str, Any]) -> None:
     def number(name: str, *limits: float, **options: Any) -> None:
         check_number(name, parameters[name], *limits, **options)
 
     check_choice("hybrid", parameters["hybrid"], HYBRIDS)
-    check_choice("warp", parameters["warp"], ["auto", None])
+    check_choice("topology", parameters["topology"], ["auto", "graph", "layers"])
     number("alpha", 0, also=["auto"])
     number("population_size", 1, LIMITS["individuals"], whole=True, also=["auto"])
     number("n_generations", 1, whole=True, also=["auto"])
@@ -76,6 +92,7 @@ def _check(parameters: dict[str, Any]) -> None:
     number("target_loss", 0, also=[None])
     number("max_time", 0, above=True, also=[None])
     number("n_ensemble", 1, LIMITS["ensemble members"], whole=True)
+    number("max_weights", parameters["n_ensemble"], whole=True, also=[None])
     check_flag("warm_start", parameters["warm_start"])
     callback, n_jobs, verbose = (parameters[name] for name in ("callback", "n_jobs", "verbose"))
     require("callback", callback, callback is None or callable(callback), "a function or None")

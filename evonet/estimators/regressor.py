@@ -86,16 +86,19 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     def __init__(
         self,
         algorithm: str | Algorithm | None = "ga",
-        hidden_size: int | tuple[int, int] = (1, 10),
+        hidden_size: int | tuple[int, int] | str = "auto",
         *,
-        activation: str = "tanh",
+        topology: str = "auto",
+        activation: str = "auto",
+        n_layers: int = 1,
+        max_weights: int | None = None,
         refiner: str | Refiner | None = "lm",
         hybrid: str = "memetic",
         alpha: float | str = "auto",
         warp: str | None = "auto",
         loss: str = "squared_error",
         output_activation: str = "auto",
-        robust: bool = True,
+        robust: bool = False,
         population_size: int | str = "auto",
         n_generations: int | str = "auto",
         n_iter_no_change: int | str | None = "auto",
@@ -110,7 +113,10 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     ) -> None:
         self.algorithm = algorithm
         self.hidden_size = hidden_size
+        self.topology = topology
         self.activation = activation
+        self.n_layers = n_layers
+        self.max_weights = max_weights
         self.refiner = refiner
         self.hybrid = hybrid
         self.alpha = alpha

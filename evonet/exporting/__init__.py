@@ -11,10 +11,12 @@ from evonet.exporting.latex import to_latex
 from evonet.exporting.matlab import to_matlab
 from evonet.exporting.onnx import to_onnx
 from evonet.exporting.python import to_python
+from evonet.exporting.text import to_text
 from evonet.files import PathLike, write_files
 from evonet.model import Model
 
 FORMATS: dict[str, Callable[[Model], str | bytes]] = {
+    "text": to_text,
     "python": to_python,
     "c": to_c,
     "matlab": to_matlab,
@@ -27,7 +29,8 @@ FORMATS: dict[str, Callable[[Model], str | bytes]] = {
 def export(model: Any, to: str = "python", path: PathLike | None = None) -> Any:
     """The model as source text or, for "excel" and "onnx", as a file's bytes.
 
-    Scaling, warps, the filling of gaps and the coding of categories are all inside.
+    Scaling, warps, the filling of gaps and the coding of categories are all inside. "text" is
+    for people to read, and is rounded; the other formats give the prediction exactly.
     If ``path`` is given, the result is written there too.
     """
     check_choice("to", to, FORMATS)

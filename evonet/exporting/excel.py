@@ -24,6 +24,11 @@ class _Excel(Dialect):
         "tanh": "TANH({0})",
         "logistic": "(1 + TANH(({0}) / 2)) / 2",  # EXP would overflow into an error
         "relu": "MAX({0}, 0)",
+        "softplus": "MAX({0}, 0) + LN(1 + EXP(-MIN(ABS({0}), 700)))",
+        "gaussian": "EXP(-MIN({0} * {0}, 700))",
+        "sin": "SIN({0})",
+        "log": "LN({0})",
+        "above": "IF({0} > {1}, 1, 0)",
         "asinh": "ASINH({0})",
         "sinh": "SINH({0})",
         "exp": "EXP(MAX({0}, -700))",

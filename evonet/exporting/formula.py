@@ -1,14 +1,16 @@
 """The model's one formula, written step by step in any dialect."""
 
+import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial, reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evonet.estimators.classifier import LEAST_OUTPUT
+from evonet.estimators.fit import Fit
 from evonet.model import Model
 from evonet.network.network import Network
-from evonet.network.scaling import Warp
+from evonet.network.scaling import Log, Transform, Warp
 from evonet.tables.encoder import Input
 
 _MOST_TERMS = 100  # in one step: Excel limits a formula's length, and Python a sum's depth
@@ -21,6 +23,12 @@ class Dialect:
         "tanh": "tanh({0})",
         "logistic": "logistic({0})",
         "relu": "max({0}, 0)",
+        "softplus": "max({0}, 0) + log(1 + exp(-abs({0})))",
+        "gaussian": "exp(-{0} * {0})",
+        "square": "{0} * {0}",
+        "sin": "sin({0})",
+        "log": "log({0})",
+        "above": "({0} > {1})",
         "asinh": "asinh({0})",
         "sinh": "sinh({0})",
         "exp": "exp({0})",
@@ -59,12 +67,18 @@ class Formula(NamedTuple):
 
 def write_formula(model: Model, dialect: Dialect) -> Formula:
     writer = _Writer(dialect)
-    features = [text for i, item in enumerate(model.inputs) for text in writer.features(i, item)]
+    used = {
+        column for network in model.networks for column in network.compact.inputs.columns.tolist()
+    }
+    features: dict[int, str] = {}
+    for index, (item, span) in enumerate(zip(model.inputs, model.spans, strict=True)):
+        if used.intersection(range(span.start, span.stop)):
+            features.update(enumerate(writer.features(index, item), span.start))
     members = []
-    for number, network in enumerate(model.networks):
-        writer.member = (number + 1,) if len(model.networks) > 1 else ()
-        outputs = writer.network(network, features)
-        members.append(writer.probabilities(network, outputs) if model.classes else outputs)
+    for number, member in enumerate(model.estimator.members):
+        writer.member, fit = (number + 1,) if len(model.networks) > 1 else (), member.fit_
+        outputs = writer.network(fit.network.compact, features)
+        members.append(writer.probabilities(fit, outputs) if model.classes else outputs)
     if writer.member:
         members = [[writer.mean(column) for column in zip(*members, strict=True)]]
     writer.member = ()
@@ -92,10 +106,14 @@ class _Writer:
         parts = (terms[i : i + _MOST_TERMS] for i in range(0, len(terms), _MOST_TERMS))
         return self.sum([self.let("s", len(self.steps), self.sum(part)) for part in parts])
 
-    def linear(self, constant: float, weights: Sequence[float], values: Sequence[str]) -> str:
-        pairs = zip(weights, values, strict=True)
-        terms = [self.call("times", self.number(weight), value) for weight, value in pairs]
-        return self.sum([self.number(constant), *terms])
+    def linear(self, weights: Sequence[float], values: Sequence[str | None]) -> str:
+        """A value of None stands for the bias."""
+        return self.sum(
+            [
+                self.call("times", self.number(weight), value) if value else self.number(weight)
+                for weight, value in zip(weights, values, strict=True)
+            ]
+        )
 
     def shifted(self, value: str, origin: float, unit: float) -> str:
         return self.call("over", self.sum([value, self.number(-origin)]), self.number(unit))
@@ -108,50 +126,72 @@ class _Writer:
         value = self.let("v", index, filled) if filled else self.dialect.raw(index)
         return [self.dialect.is_level(value, item, i) for i in range(len(item.levels))] or [value]
 
-    def network(self, network: Network, features: list[str]) -> list[str]:
-        architecture, layers = network.architecture, network.layers
-        inputs, targets = network.inputs, network.targets
-        scaled = []
-        for i, value in enumerate(features):
-            if warp := inputs.warps.get(i):
-                value = self.call("asinh", self.shifted(value, warp.origin, warp.width))
-            scaled.append(self.let("u", i, self.shifted(value, inputs.centre[i], inputs.scale[i])))
-        hidden = [
-            self.let("h", j, self.call(architecture.activation, self.linear(bias, weights, scaled)))
-            for j, (bias, weights) in enumerate(
-                zip(layers.hidden_biases, layers.input_weights.T, strict=True)
-            )
-        ]
+    def network(self, network: Network, features: dict[int, str]) -> list[str]:
+        structure, inputs, targets = network.structure, network.inputs, network.targets
+        nodes: list[Any] = [None]  # each node's variable
+        for i, column in enumerate(inputs.columns.tolist()):
+            value = self.transformed(features[column], inputs.transforms.get(i))
+            nodes.append(self.let("u", i, self.shifted(value, inputs.centre[i], inputs.scale[i])))
         outputs = []
-        for k, weights in enumerate(layers.output_weights.T):
-            value = self.linear(layers.output_biases[k], weights, hidden)
-            if architecture.output_activation == "logistic":
+        for j, (_, unit, weights) in enumerate(structure.walk(network.weights)):
+            sources = [nodes[source] for source in unit.sources]
+            if unit.kind == "product":
+                value = reduce(partial(self.call, "times"), sources)
+            else:
+                value = self.linear(weights.tolist(), sources)
+            if j < structure.n_hidden:
+                nodes.append(self.hidden(j, unit.kind, value, network.limits.get(j)))
+            else:
+                outputs.append(value)
+        for k, value in enumerate(outputs):
+            if network.output_activation == "logistic":
                 value = self.call("logistic", value)
             value = self.let("z", k, value)
             if (targets.centre[k], targets.scale[k]) != (0, 1):
-                value = self.linear(targets.centre[k], [targets.scale[k]], [value])
-            if warp := targets.warps.get(k):
+                value = self.linear([targets.centre[k], targets.scale[k]], [None, value])
+            if warp := targets.transforms.get(k):
                 value = self.unwarped(k, warp, self.let("w", k, value))
-            outputs.append(value)
+            outputs[k] = value
         return outputs
+
+    def transformed(self, value: str, transform: Transform | None) -> str:
+        if isinstance(transform, Warp):
+            return self.call("asinh", self.shifted(value, transform.origin, transform.width))
+        if isinstance(transform, Log):
+            return self.call("log", self.call("max", value, self.number(transform.floor)))
+        return self.call("above", value, self.number(transform.threshold)) if transform else value
+
+    def hidden(self, index: int, kind: str, value: str, limits: tuple[float, float] | None) -> str:
+        for function, limit in zip(("max", "min"), limits or (), strict=False):
+            if math.isfinite(limit):
+                value = self.call(function, value, self.number(limit))
+        if kind != "product":
+            if self.dialect.templates[kind].count("{0}") > 1:
+                value = self.let("a", index, value)
+            value = self.call(kind, value)
+        return self.let("h", index, value)
 
     def unwarped(self, index: int, warp: Warp, value: str) -> str:
         above = self.call("max", value, self.number(-warp.reach))
         inside = self.let("c", index, self.call("min", above, self.number(warp.reach)))
         weights = warp.gain * warp.width * np.array([1, np.cosh(warp.reach)])
         beyond = f"({self.sum([value, f'-{inside}'])})"
-        return self.linear(warp.origin, weights.tolist(), [self.call("sinh", inside), beyond])
+        return self.linear([warp.origin, *weights], [None, self.call("sinh", inside), beyond])
 
-    def probabilities(self, network: Network, outputs: list[str]) -> list[str]:
+    def probabilities(self, fit: Fit, outputs: list[str]) -> list[str]:
         if len(outputs) == 1:
-            return [self.sum(["1", f"-{outputs[0]}"]), outputs[0]]
-        if network.architecture.output_activation == "softmax":
+            outputs = [self.sum(["1", f"-{outputs[0]}"]), outputs[0]]
+        elif fit.network.output_activation == "softmax":
             top = outputs[0]
             for k, output in enumerate(outputs[1:]):
                 top = self.let("m", k, self.call("max", top, output))
-            shares = [self.call("exp", self.sum([output, f"-{top}"])) for output in outputs]
-        else:
-            shares = [self.call("max", output, self.number(LEAST_OUTPUT)) for output in outputs]
-        shares = [self.let("e", k, share) for k, share in enumerate(shares)]
-        total = self.let("t", 0, self.sum(shares))
-        return [self.call("over", share, total) for share in shares]
+            gaps = [self.sum([output, f"-{top}"]) for output in outputs]
+            outputs = self.shares("e", "t", [self.call("exp", gap) for gap in gaps])
+        least = self.number(fit.least_probability)
+        return self.shares("p", "q", [self.call("max", output, least) for output in outputs])
+
+    def shares(self, letter: str, total_letter: str, texts: list[str]) -> list[str]:
+        """Each over the sum of all."""
+        parts = [self.let(letter, k, text) for k, text in enumerate(texts)]
+        total = self.let(total_letter, 0, self.sum(parts))
+        return [self.call("over", part, total) for part in parts]

@@ -34,7 +34,13 @@ end
 
 
 class _Matlab(Dialect):
-    templates = Dialect.templates | {"logistic": "1 ./ (1 + exp(-({0})))", "over": "({0}) ./ {1}"}
+    templates = Dialect.templates | {
+        "logistic": "1 ./ (1 + exp(-({0})))",
+        "gaussian": "exp(-{0} .* {0})",
+        "square": "{0} .* {0}",
+        "times": "{0} .* {1}",
+        "over": "({0}) ./ {1}",
+    }
 
     def raw(self, index: int) -> str:
         return f"double(X(:, {index + 1}))"
@@ -49,6 +55,8 @@ class _Matlab(Dialect):
 def to_matlab(model: Model) -> str:
     steps, outputs = write_formula(model, _Matlab())
     lines = [f"{name} = {text};" for name, text in steps]
+    # An output that uses no input is one number, and must still fill its column.
+    outputs = [f"{output} + zeros(size(X, 1), 1)" for output in outputs]
     lines.append(f"{'p' if model.classes else 'y'} = [{', '.join(outputs)}];")
     meaning = f"The columns of y are {', '.join(map(_literal, model.target_names))}."
     if model.classes:

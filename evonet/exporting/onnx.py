@@ -1,17 +1,18 @@
 """Export to ONNX, in float64."""
 
 import json
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
-from evonet.estimators.classifier import LEAST_OUTPUT
+from evonet.estimators.fit import Fit
+from evonet.kernels.program import Block
 from evonet.model import Model
 from evonet.network.network import Network
-from evonet.network.scaling import Scaling, Warp
+from evonet.network.scaling import Log, Scaling, Step, Transform, Warp
 
 _OPSET, _IR_VERSION = 19, 9  # the first whose Equal compares text
-_OPERATORS = {"tanh": "Tanh", "relu": "Relu", "identity": "Identity", "softmax": "Softmax"}
 
 
 def to_onnx(model: Model) -> bytes:
@@ -26,7 +27,9 @@ def to_onnx(model: Model) -> bytes:
         raise ImportError(message) from error
     graph, types = _Graph(onnx), onnx.TensorProto
     features = graph.features(model)
-    members = [graph.network(network, features, bool(model.classes)) for network in model.networks]
+    members = [
+        graph.network(one.fit_, features, bool(model.classes)) for one in model.estimator.members
+    ]
     mean = graph.add("Div", graph.add("Sum", *members), float(len(members)))
     width = len(model.output_names)
     if model.classes:
@@ -95,30 +98,28 @@ class _Graph:
         places = [place for item in model.inputs for place in order[item.name]]
         return self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
 
-    def network(self, network: Network, value: str, classifies: bool) -> str:
-        architecture, layers = network.architecture, network.layers
-        inputs, targets = network.inputs, network.targets
-        if inputs.warps:
-            warped, origins, widths, *_ = _warp_vectors(inputs)
-            ratio = self.add("Div", self.add("Sub", value, origins), widths)
-            value = self.add("Where", warped, self._asinh(ratio), value)
-        value = self.add("Div", self.add("Sub", value, inputs.centre), inputs.scale)
+    def network(self, fit: Fit, features: str, classifies: bool) -> str:
+        network = fit.network.compact
+        structure, targets = network.structure, network.targets
+        # One column for each node so far. The bias takes its shape from the features.
+        first = self.add("Gather", features, [0], axis=1)
+        nodes = self.add("Add", self.add("Mul", first, 0.0), 1.0)
+        if structure.n_inputs:
+            nodes = self.add("Concat", nodes, self._scaled(network.inputs, features), axis=1)
+        for block in structure.blocks:
+            nodes = self.add("Concat", nodes, self._block(network, block, nodes), axis=1)
         value = self.add(
-            "Add", self.add("MatMul", value, layers.input_weights), layers.hidden_biases
+            "Gather", nodes, np.arange(structure.first_output, structure.n_nodes), axis=1
         )
-        value = self._activate(architecture.activation, value)
-        value = self.add(
-            "Add", self.add("MatMul", value, layers.output_weights), layers.output_biases
-        )
-        value = self._activate(architecture.output_activation, value)
+        value = self._activate(network.output_activation, value)
         if classifies:
-            if architecture.n_outputs == 1:
+            if structure.n_outputs == 1:
                 value = self.add("Concat", self.add("Sub", 1.0, value), value, axis=1)
-            value = self.add("Max", value, LEAST_OUTPUT)
+            value = self.add("Max", value, fit.least_probability)
             return self.add("Div", value, self.add("ReduceSum", value, [1]))
         value = self.add("Add", self.add("Mul", value, targets.scale), targets.centre)
-        if targets.warps:
-            warped, origins, widths, reaches, gains = _warp_vectors(targets)
+        if targets.transforms:
+            warped, origins, widths, reaches, gains = _vectors(targets, Warp(0.0, 1.0, 1.0))
             inside = self.add("Min", self.add("Max", value, -reaches), reaches)
             twice_sinh = self.add(
                 "Sub", self.add("Exp", inside), self.add("Exp", self.add("Neg", inside))
@@ -129,12 +130,48 @@ class _Graph:
             value = self.add("Where", warped, undone, value)
         return value
 
-    def _activate(self, activation: str, value: str) -> str:
-        if activation == "logistic":
-            return self.add(
-                "Div", 1.0, self.add("Add", 1.0, self.add("Exp", self.add("Neg", value)))
-            )
-        return self.add(_OPERATORS[activation], value)
+    def _scaled(self, inputs: Scaling, features: str) -> str:
+        value = raw = self.add("Gather", features, inputs.columns, axis=1)
+        warped, origins, widths, *_ = _vectors(inputs, Warp(0.0, 1.0, 1.0))
+        if warped.any():
+            ratio = self.add("Div", self.add("Sub", raw, origins), widths)
+            value = self.add("Where", warped, self._asinh(ratio), value)
+        logged, floors = _vectors(inputs, Log(1.0))
+        if logged.any():
+            value = self.add("Where", logged, self.add("Log", self.add("Max", raw, floors)), value)
+        stepped, thresholds = _vectors(inputs, Step(0.0))
+        if stepped.any():
+            steps = self.add("Where", self.add("Greater", raw, thresholds), 1.0, 0.0)
+            value = self.add("Where", stepped, steps, value)
+        return self.add("Div", self.add("Sub", value, inputs.centre), inputs.scale)
+
+    def _block(self, network: Network, block: Block, nodes: str) -> str:
+        first = block.node - network.structure.first_unit
+        kind = network.structure.units[first].kind
+        if kind == "product":
+            factors = [self.add("Gather", nodes, [source], axis=1) for source in block.sources]
+            value = reduce(partial(self.add, "Mul"), factors)
+        else:
+            sources = self.add("Gather", nodes, list(block.sources), axis=1)
+            value = self.add("MatMul", sources, network.matrix(block))
+        if first in network.limits:
+            low, high = np.array([network.limits[first + j] for j in range(block.size)]).T
+            value = self.add("Min", self.add("Max", value, low), high)
+        return value if kind == "product" else self._activate(kind, value)
+
+    def _activate(self, kind: str, value: str) -> str:
+        if kind == "logistic":
+            return self.add("Div", 1.0, self.add("Add", 1.0, self._decay(value)))
+        if kind == "softplus":
+            tail = self.add("Log", self.add("Add", 1.0, self._decay(self.add("Abs", value))))
+            return self.add("Add", self.add("Relu", value), tail)
+        if kind in ("square", "gaussian"):
+            square = self.add("Mul", value, value)
+            return square if kind == "square" else self._decay(square)
+        return self.add(kind.capitalize(), value)
+
+    def _decay(self, value: str) -> str:
+        return self.add("Exp", self.add("Neg", value))
 
     def _asinh(self, value: str) -> str:
         """Runtimes have Asinh and Sinh in float32 alone."""
@@ -148,8 +185,9 @@ class _Graph:
         return name
 
 
-def _warp_vectors(scaling: Scaling) -> list[np.ndarray]:
-    """Whether each column is warped, then each of ``Warp``'s fields."""
-    columns = range(len(scaling.centre))
-    fields = np.array([scaling.warps.get(j, Warp(0.0, 1.0, 1.0)) for j in columns]).T
-    return [np.array([j in scaling.warps for j in columns]), *fields]
+def _vectors(scaling: Scaling, stand_in: Transform) -> list[np.ndarray]:
+    """Whether each column has a transform of the stand-in's kind, then each of its fields."""
+    transforms = [scaling.transforms.get(j) for j in range(len(scaling.centre))]
+    chosen = [type(transform) is type(stand_in) for transform in transforms]
+    fields = [own if wanted else stand_in for own, wanted in zip(transforms, chosen, strict=True)]
+    return [np.array(chosen), *np.array(fields).T]

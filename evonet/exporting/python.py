@@ -6,7 +6,7 @@ from evonet.tables.encoder import Input
 
 _HEAD = '''"""A neural network exported by evonet. A row holds the INPUTS, in their own units."""
 
-from math import asinh, exp, sinh, tanh
+from math import asinh, exp, log, sin, sinh, tanh
 
 INPUTS = {inputs!r}
 {kind} = {outputs!r}

@@ -1,34 +1,48 @@
-"""The hidden units' activation functions and their slopes, over a tile."""
+"""What each kind of unit computes, and its slope, over a tile."""
+
+import math
 
 import numpy as np
 
-from evonet.kernels.compiling import subroutine
-from evonet.kernels.elementary import tanh
-from evonet.kernels.simd import Vector, exceeds, lanes, load, maximum, store
+from evonet.kernels.compiling import lean_kernel
+from evonet.kernels.elementary import exp, log, sin, tanh
+from evonet.kernels.simd import exceeds, lanes, load, maximum, store
 
-TANH, LOGISTIC, RELU = range(3)
-
-
-@subroutine
-def activate(activation: int, hidden: np.ndarray, size: int, count: int) -> None:
-    """Replace the pre-activations in lines 1 to ``size`` with the units' outputs."""
-    for j in range(1, size + 1):
-        if activation == TANH:
-            for r in range(0, count, lanes(hidden)):
-                store(hidden, j, r, tanh(load(hidden, j, r)))
-        elif activation == LOGISTIC:
-            for r in range(0, count, lanes(hidden)):
-                store(hidden, j, r, 0.5 * tanh(0.5 * load(hidden, j, r)) + 0.5)
-        else:
-            for r in range(0, count, lanes(hidden)):
-                store(hidden, j, r, maximum(load(hidden, j, r), 0.0))
+IDENTITY, TANH, LOGISTIC, RELU, SOFTPLUS, GAUSSIAN, EXP, SQUARE, SINE, PRODUCT = range(10)
 
 
-@subroutine
-def slope(activation: int, output: Vector) -> Vector:
-    """The activation's derivative, from its value."""
-    if activation == TANH:
-        return 1.0 - output * output
-    if activation == LOGISTIC:
-        return output * (1.0 - output)
-    return exceeds(output, 0.0)
+@lean_kernel
+def activate(kind: int, lines: np.ndarray, slopes: np.ndarray, count: int) -> None:
+    """Replace each line's sums with the unit's values. Fill ``slopes`` too, unless it is empty."""
+    sloped, step = len(slopes) > 0, lanes(lines)
+    for j in range(len(lines)):
+        if kind == TANH and not sloped:  # a search without gradients spends half its time here
+            for r in range(0, count, step):
+                store(lines, j, r, tanh(load(lines, j, r)))
+            continue
+        for r in range(0, count, step):
+            z = load(lines, j, r)
+            if kind == TANH:
+                value = tanh(z)
+                slope = 1.0 - value * value
+            elif kind == LOGISTIC:
+                value = 0.5 * tanh(0.5 * z) + 0.5
+                slope = value * (1.0 - value)
+            elif kind == RELU:
+                value, slope = maximum(z, 0.0), exceeds(z, 0.0)
+            elif kind == SOFTPLUS:
+                positive = maximum(z, 0.0)
+                value = positive + log(1.0 + exp(z - 2.0 * positive))
+                slope = exp(z - value)
+            elif kind == GAUSSIAN:
+                value = exp(0.0 - z * z)
+                slope = -2.0 * z * value
+            elif kind == EXP:
+                value = slope = exp(z)
+            elif kind == SQUARE:
+                value, slope = z * z, 2.0 * z
+            else:
+                value, slope = sin(z), sin(z + math.pi / 2)
+            store(lines, j, r, value)
+            if sloped:
+                store(slopes, j, r, slope)

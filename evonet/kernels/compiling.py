@@ -1,23 +1,41 @@
 """How every kernel is compiled."""
 
+import hashlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 
 # Serial and free of the GIL: numba's own threading is unsafe after a fork and from threads.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_EDITION = hashlib.sha256(_SOURCES).hexdigest()[:8]
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
     """Compile a function that Python calls, keeping the result on disk where that is possible."""
+    # numba's cache watches only the kernel's own file, so it would miss a changed subroutine.
+    # It names its files after the function, and this name changes with every file of the folder.
+    function.__qualname__ += f"_{_EDITION}"
+    options: dict[str, Any] = _OPTIONS | {"_nrt": allocates}
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # no folder is writable
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**options)(function)
 
 
-def subroutine(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. Inlining it saves counting references."""
-    inlined: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True}
-    return numba.njit(**_OPTIONS, **inlined)(function)
+def lean_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no arrays, and so need not count references to them."""
+    return kernel(function, allocates=False)
+
+
+def subroutine(function: Callable[..., Any], allocates: bool = False) -> Any:
+    """Compile a function that only kernels call, and that is inlined in them."""
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "forceinline": True, "_nrt": allocates}
+    return numba.njit(**_OPTIONS, **options)(function)
+
+
+def allocator(function: Callable[..., Any]) -> Any:
+    """A subroutine that makes arrays."""
+    return subroutine(function, allocates=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from evonet.kernels.compiling import kernel
-from evonet.kernels.gradient import backpropagate, workspace
+from evonet.kernels.derivatives import differentiate
 from evonet.kernels.tiles import TILE, Tiles
 
 
@@ -11,8 +11,8 @@ from evonet.kernels.tiles import TILE, Tiles
 def descend(
     tiles: Tiles,
     one_row: Tiles,
+    program: np.ndarray,
     state: np.ndarray,
-    activation: int,
     loss: int,
     rates: np.ndarray,
     momentum: float,
@@ -27,11 +27,11 @@ def descend(
     on each row. ``decay`` is each weight's penalty per row.
     """
     weights, change, best = state[0], state[1], state[2]
-    space, gradient = workspace(tiles, weights), np.empty(len(weights))
+    gradient, no_matrix, no_trace = np.empty(len(weights)), np.empty(0), np.empty((0, 0))
     errors, lowest = np.empty(len(rates)), np.inf
     by_row = one_row.n_rows > 0
     share = tiles.n_rows / total_weight if by_row else 1 / total_weight
-    backpropagate(tiles, weights, activation, loss, space, gradient)
+    differentiate(tiles, program, weights, loss, gradient, no_matrix, no_trace)
     for t in range(len(rates)):
         for row in range(tiles.n_rows if by_row else 1):
             if by_row:
@@ -39,12 +39,12 @@ def descend(
                     source, copy = tiles[:3][part], one_row[:3][part]
                     for column in range(source.shape[1]):
                         copy[0, column, 0] = source[row // TILE, column, row % TILE]
-                backpropagate(one_row, weights, activation, loss, space, gradient)
+                differentiate(one_row, program, weights, loss, gradient, no_matrix, no_trace)
             for i in range(len(weights)):
                 slope = share * gradient[i] + decay[i] * weights[i]
                 change[i] = momentum * change[i] - rates[t] * slope
                 weights[i] += change[i]
-        errors[t] = backpropagate(tiles, weights, activation, loss, space, gradient)
+        errors[t] = differentiate(tiles, program, weights, loss, gradient, no_matrix, no_trace)
         if errors[t] < lowest:
             lowest = errors[t]
             for i in range(len(weights)):

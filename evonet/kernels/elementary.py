@@ -1,8 +1,11 @@
-"""exp, log and tanh of a vector, as exact as its precision. numba has them for numbers only."""
+"""Elementary functions of a vector, as exact as its precision. numba has them for numbers only."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
+
+from llvmlite import ir
+from numba.core.cgutils import get_or_insert_function
 
 from evonet.kernels.simd import FUSE, VectorType, intrinsic
 
@@ -56,6 +59,27 @@ class _Writer:
         numerator = builder.fmul(x, self._polynomial(square, _TANH_P))
         return builder.fdiv(numerator, self._polynomial(square, _TANH_Q))
 
+    def sin(self, x: Any) -> Any:
+        """sin x = (−1)^k·sin(x − k·π), for the whole k that is nearest to x/π."""
+        builder, vector = self.builder, self.vector
+        turns = builder.fmul(x, self.constant(1 / math.pi))
+        rounder = self.constant(1.5 * 2.0**self.mantissa)  # leaves k in the low bits, as in exp
+        shifted = builder.fadd(turns, rounder)
+        fraction = builder.fsub(turns, builder.fsub(shifted, rounder))
+        powers = range(1, 13 if vector.single else 21, 2)
+        series = [(-1) ** (k // 2) * math.pi**k / math.factorial(k) for k in powers]
+        value = builder.fmul(fraction, self._polynomial(builder.fmul(fraction, fraction), series))
+        sign_bit = self.constant(vector.dtype.bitwidth - 1)
+        sign = builder.shl(builder.bitcast(shifted, vector.integers), sign_bit)
+        signed = builder.xor(builder.bitcast(value, vector.integers), sign)
+        return builder.bitcast(signed, vector.floats)
+
+    def sqrt(self, x: Any) -> Any:
+        vector = self.vector
+        name = f"llvm.sqrt.v{vector.lanes}f{vector.dtype.bitwidth}"
+        kind = ir.FunctionType(vector.floats, [vector.floats])
+        return self.builder.call(get_or_insert_function(self.builder.module, kind, name), [x])
+
     def _clip(self, x: Any, reach: float) -> Any:
         for comparison, bound in ("<", self.constant(-reach)), (">", self.constant(reach)):
             x = self.builder.select(self.builder.fcmp_ordered(comparison, x, bound), bound, x)
@@ -81,3 +105,4 @@ def _of_a_vector(write: Any) -> Any:
 
 
 exp, log, tanh = map(_of_a_vector, (_Writer.exp, _Writer.log, _Writer.tanh))
+sin, sqrt = map(_of_a_vector, (_Writer.sin, _Writer.sqrt))

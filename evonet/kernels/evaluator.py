@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from evonet.kernels.activations import activate
-from evonet.kernels.compiling import kernel, subroutine
+from evonet.kernels.activations import IDENTITY, PRODUCT, activate
+from evonet.kernels.compiling import allocator, kernel, lean_kernel, subroutine
 from evonet.kernels.losses import finish
-from evonet.kernels.products import combine
-from evonet.kernels.simd import lanes
+from evonet.kernels.products import combine, multiply
+from evonet.kernels.program import N_BLOCKS, N_NODES, N_WEIGHTS, read_block
+from evonet.kernels.simd import lanes, load, maximum, minimum, store
 from evonet.kernels.tiles import TILE, Tiles
 
 
@@ -17,7 +18,7 @@ def rows_in_tile(tiles: Tiles, index: int) -> int:
     return (min(TILE, tiles.n_rows - index * TILE) + strip - 1) // strip * strip
 
 
-@subroutine
+@allocator
 def buffer(tiles: Tiles, n_lines: int) -> np.ndarray:
     """Working space for ``n_lines`` values of each row of a tile, aligned like the tiles."""
     memory = np.empty(n_lines * TILE + 16, tiles.inputs.dtype)
@@ -25,53 +26,59 @@ def buffer(tiles: Tiles, n_lines: int) -> np.ndarray:
     return memory[start : start + n_lines * TILE].reshape(n_lines, TILE)
 
 
-@subroutine
-def layer_buffers(tiles: Tiles, size: int) -> tuple[np.ndarray, np.ndarray]:
-    hidden = buffer(tiles, size + 1)
-    for r in range(TILE):
-        hidden[0, r] = 1
-    return hidden, buffer(tiles, tiles.targets.shape[1])
-
-
-@subroutine
+@lean_kernel
 def forward(
-    genome: np.ndarray,
-    activation: int,
-    loss: int,
-    tile: tuple[np.ndarray, np.ndarray, np.ndarray],
+    program: np.ndarray,
+    weights: np.ndarray,
+    limits: np.ndarray,
+    values: np.ndarray,
+    slopes: np.ndarray,
     count: int,
-    hidden: np.ndarray,
-    outputs: np.ndarray,
-) -> float:
-    """Fill ``hidden`` (whose line 0 is all ones) and ``outputs``; return the tile's error."""
-    inputs, targets, weights = tile
-    m = len(outputs)
-    stride = len(inputs) + m
-    size = len(genome) // stride
-    combine(genome, m, stride, np.intp(1), inputs, size, count, hidden[1:])
-    activate(activation, hidden, size, count)
-    combine(genome, np.intp(0), np.intp(1), stride, hidden[: size + 1], m, count, outputs)
-    return finish(loss, outputs, targets, weights, count)
+) -> None:
+    """From the inputs' lines of ``values``, fill those of the units and the outputs' sums.
+
+    ``slopes`` has a line for each node too, and ``limits`` a least and a greatest argument for
+    each. Either may be empty.
+    """
+    for index in range(program[N_BLOCKS]):
+        kind, node, size, start, span = read_block(program, index)
+        sources, units = program[span], slice(node, node + size)
+        if kind == PRODUCT:
+            for a in range(1, len(sources)):
+                earlier = sources[0] if a == 1 else node
+                multiply(values, earlier, values, sources[a], count, values, node)
+        else:
+            combine(weights[start:], values, sources, count, values[units])
+        for j in range(node, node + size if len(limits) else node):
+            for r in range(0, count, lanes(values)):
+                raised = maximum(load(values, j, r), limits[j, 0])
+                store(values, j, r, minimum(raised, limits[j, 1]))
+        if kind != IDENTITY and kind != PRODUCT:
+            activate(kind, values[units], slopes[units], count)
 
 
 @kernel
 def population_errors(
-    tiles: Tiles,
-    genomes: np.ndarray,
-    starts: np.ndarray,
-    activation: int,
-    loss: int,
-    largest_size: int,
+    tiles: Tiles, programs: np.ndarray, starts: np.ndarray, weights: np.ndarray, loss: int
 ) -> np.ndarray:
-    """The error of each genome; the i-th runs from ``starts[i]`` to ``starts[i + 1]``.
+    """The error of each network. The i-th program begins at ``starts[i]``; weights lie in turn.
 
     Every network visits a tile while it is in the cache, so the rows are read once.
     """
-    hidden, outputs = layer_buffers(tiles, largest_size)
-    errors = np.zeros(len(starts) - 1)
+    most_nodes, m = 0, tiles.targets.shape[1]
+    for start in starts:
+        most_nodes = max(most_nodes, programs[start + N_NODES])
+    values, errors = buffer(tiles, most_nodes), np.zeros(len(starts))
+    nothing = values[:0]
     for t in range(len(tiles.inputs)):
-        tile, count = (tiles.inputs[t], tiles.targets[t], tiles.weights[t]), rows_in_tile(tiles, t)
-        for i in range(len(errors)):
-            genome = genomes[starts[i] : starts[i + 1]]
-            errors[i] += forward(genome, activation, loss, tile, count, hidden, outputs)
+        inputs, targets, shares = tiles.inputs[t], tiles.targets[t], tiles.weights[t]
+        count, first = rows_in_tile(tiles, t), 0
+        for node in range(len(inputs)):
+            multiply(inputs, node, inputs, np.intp(0), count, values, node)
+        for i in range(len(starts)):
+            program = programs[starts[i] :]
+            forward(program, weights[first:], nothing, values, nothing, count)
+            outputs = values[program[N_NODES] - m : program[N_NODES]]
+            errors[i] += finish(loss, outputs, targets, shares, count)
+            first += program[N_WEIGHTS]
     return errors

@@ -5,8 +5,8 @@ The *error* E is the weighted sum over rows of ½·(squared error), or of the lo
 
 import numpy as np
 
-from evonet.kernels.compiling import subroutine
-from evonet.kernels.elementary import exp, log
+from evonet.kernels.compiling import lean_kernel, subroutine
+from evonet.kernels.elementary import exp, log, sqrt
 from evonet.kernels.simd import lanes, load, maximum, store, total, zero
 
 LINEAR_SQUARED, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(4)
@@ -69,21 +69,45 @@ def output_errors(
 
 
 @subroutine
-def output_curvature(
-    loss: int, outputs: np.ndarray, weights: np.ndarray, count: int, curvature: np.ndarray
+def weigh_reach(
+    loss: int, outputs: np.ndarray, weights: np.ndarray, count: int, reach: np.ndarray
 ) -> None:
-    """Each row's Gauss-Newton matrix G over the outputs; line k·m + i holds G[k, i]."""
-    m = len(outputs)
-    for k in range(m):
-        for i in range(m):
-            for r in range(0, count, lanes(outputs)):
-                output, entry = load(outputs, k, r), zero(outputs)
-                if i == k:
-                    spread = output * (1.0 - output)
-                    if loss == LINEAR_SQUARED:
-                        entry += 1.0
-                    else:
-                        entry = spread * spread if loss == LOGISTIC_SQUARED else spread
-                elif loss == SOFTMAX_LOG:
-                    entry -= output * load(outputs, i, r)
-                store(curvature, k * m + i, r, entry * load(weights, 0, r))
+    """Multiply each unit's reach by a root of G, the row's Gauss-Newton matrix over the outputs.
+
+    ``reach[k, j]`` is the derivative of output k's sum in unit j's. Under softmax,
+    G = Σ_k p_k·(e_k − p)·(e_k − p)ᵀ, so the reach is centred first; else G is diagonal.
+    """
+    m, n_units = len(outputs), reach.shape[1]
+    for r in range(0, count, lanes(outputs)):
+        for j in range(n_units if loss == SOFTMAX_LOG else 0):
+            mean = zero(outputs)
+            for k in range(m):
+                mean += load(outputs, k, r) * load(reach[k], j, r)
+            for k in range(m):
+                store(reach[k], j, r, load(reach[k], j, r) - mean)
+        for k in range(m):
+            output, square = load(outputs, k, r), load(weights, 0, r)
+            if loss == SOFTMAX_LOG:
+                square = square * output
+            elif loss != LINEAR_SQUARED:
+                spread = output * (1.0 - output)
+                square = square * (spread * spread if loss == LOGISTIC_SQUARED else spread)
+            root = sqrt(square)
+            for j in range(n_units):
+                store(reach[k], j, r, load(reach[k], j, r) * root)
+
+
+@lean_kernel
+def row_derivatives(
+    loss: int,
+    outputs: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    errors: np.ndarray,
+    reach: np.ndarray,
+) -> None:
+    """The three steps above, on whole lines."""
+    count = outputs.shape[1]
+    finish(loss, outputs, targets, weights, count)
+    output_errors(loss, outputs, targets, weights, count, errors)
+    weigh_reach(loss, outputs, weights, count, reach)

@@ -11,7 +11,7 @@ TILE = 320  # not a power of two, or the columns of a wide tile would evict each
 class Tiles(NamedTuple):
     """A table as (tile, column, row) arrays. The rows that pad the last tile weigh nothing."""
 
-    inputs: np.ndarray  # its last column is all ones, for the hidden biases
+    inputs: np.ndarray  # its first column is all ones, for the biases
     targets: np.ndarray
     weights: np.ndarray
     n_rows: int
@@ -20,10 +20,9 @@ class Tiles(NamedTuple):
     def of(
         cls, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, dtype: Any = np.float64
     ) -> "Tiles":
-        inputs = _tiled(X, X.shape[1] + 1, dtype)
-        inputs[:, -1] = 1
-        tiled_targets = _tiled(targets, targets.shape[1], dtype)
-        return cls(inputs, tiled_targets, _tiled(weights[:, None], 1, dtype), len(X))
+        inputs = _tiled(X, dtype, offset=1)
+        inputs[:, 0] = 1
+        return cls(inputs, _tiled(targets, dtype), _tiled(weights[:, None], dtype), len(X))
 
     def part(self, start: int, stop: int) -> "Tiles":
         """Tiles ``start`` to ``stop``, without copying."""
@@ -39,9 +38,9 @@ def _aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     return memory[start : start + size].reshape(shape)
 
 
-def _tiled(table: np.ndarray, n_columns: int, dtype: Any) -> np.ndarray:
-    tiles = _aligned((-(-len(table) // TILE), n_columns, TILE), dtype)
+def _tiled(table: np.ndarray, dtype: Any, offset: int = 0) -> np.ndarray:
+    tiles = _aligned((-(-len(table) // TILE), offset + table.shape[1], TILE), dtype)
     for index, tile in enumerate(tiles):
         rows = table[index * TILE : (index + 1) * TILE]
-        tile[: rows.shape[1], : len(rows)] = rows.T
+        tile[offset:, : len(rows)] = rows.T
     return tiles

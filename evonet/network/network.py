@@ -1,62 +1,103 @@
 """A trained network in the user's units: all that a prediction or a formula needs."""
 
+import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from evonet.network.architecture import Architecture, Layers
+from evonet.kernels.evaluator import forward
+from evonet.kernels.program import Block
+from evonet.network.functions import NOTHING, OUTPUT_ACTIVATIONS, padded
 from evonet.network.scaling import Scaling
+from evonet.network.structure import Structure
 
 _CHUNK_CELLS = 2**16
+_MOST_EXPONENT = 41.0  # the kernels' exp goes no further
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    architecture: Architecture
-    genome: np.ndarray
+    structure: Structure
+    weights: np.ndarray
+    output_activation: str
     inputs: Scaling
     targets: Scaling
+    # The least and the greatest argument of some hidden units, by their index in the structure.
+    limits: dict[int, tuple[float, float]] = field(default_factory=dict)
 
-    @property
-    def size(self) -> int:
-        return self.architecture.size(self.genome)
+    @cached_property
+    def compact(self) -> "Network":
+        """The same network, without the scaled inputs that it does not use."""
+        structure, used = self.structure.compact, self.structure.used_inputs
+        return replace(self, structure=structure, inputs=self.inputs.take(used))
 
-    @property
-    def shape(self) -> str:
-        """Such as "2-7-1"."""
-        return f"{self.architecture.n_inputs}-{self.size}-{self.architecture.n_outputs}"
-
-    @property
-    def layers(self) -> Layers:
-        return self.architecture.split(self.genome)
-
-    def with_layers(self, **changes: np.ndarray) -> "Network":
-        return replace(self, genome=self.architecture.join(self.layers._replace(**changes)))
+    def matrix(self, block: Block) -> np.ndarray:
+        """The block's weights: one row for each source, and one column for each unit."""
+        own = self.weights[block.start : block.start + block.size * len(block.sources)]
+        return own.reshape(block.size, -1).T.copy()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The outputs, one column each."""
-        return self.in_chunks(self._predict, X)
+        return self.in_chunks(lambda values: self.outputs(self.scores(values)), X)
+
+    def scores(self, values: np.ndarray) -> np.ndarray:
+        """The outputs' sums, one column each, from the nodes' values."""
+        return values[-self.structure.n_outputs :].T
+
+    def outputs(self, scores: np.ndarray) -> np.ndarray:
+        return self.targets.undo(OUTPUT_ACTIVATIONS[self.output_activation](scores))
+
+    def values(self, X: np.ndarray) -> np.ndarray:
+        """One line for each node of the ``compact`` structure, and one column for each row."""
+        compact = self.compact
+        structure, width = compact.structure, padded(len(X))
+        values = np.zeros((structure.n_nodes, width))
+        values[0], values[1 : structure.first_unit, : len(X)] = 1, compact.inputs.apply(X).T
+        forward(structure.program, self.weights, self._node_limits, values, NOTHING, width)
+        return values[:, : len(X)]
 
     def in_chunks(self, function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
-        """Apply a function that gives one column per output, in memory that X does not set."""
-        step = max(1, _CHUNK_CELLS // (self.architecture.n_inputs + self.size))
-        result = np.empty((len(X), self.architecture.n_outputs))
-        for start in range(0, len(X), step):
-            result[start : start + step] = function(X[start : start + step])
+        """Map the nodes' values to one column for each output, in memory that X does not set."""
+        result = np.empty((len(X), self.structure.n_outputs))
+        for rows in self._chunks(len(X)):
+            result[rows] = function(self.values(X[rows]))
         return result
 
-    def unscaled_layers(self) -> Layers:
-        """The weights with the scalings folded in. Warps, and a logistic output's, cannot be."""
-        input_weights, hidden_biases, output_weights, output_biases = self.layers
-        input_weights = input_weights / self.inputs.scale[:, None]
-        hidden_biases = hidden_biases - self.inputs.centre @ input_weights
-        if self.architecture.output_activation == "identity":
-            output_weights = output_weights * self.targets.scale
-            output_biases = output_biases * self.targets.scale + self.targets.centre
-        return Layers(input_weights, hidden_biases, output_weights.copy(), output_biases.copy())
+    def limited(self, X: np.ndarray, headroom: float) -> "Network":
+        """Keep units that grow faster than a line within ``headroom`` times what these rows reach.
 
-    def _predict(self, X: np.ndarray) -> np.ndarray:
-        architecture = self.architecture
-        hidden = architecture.hidden(self.genome, self.inputs.apply(X))
-        return self.targets.undo(architecture.outputs(architecture.scores(self.genome, hidden)))
+        Such a unit is known only where there were rows. Far outside, it would swamp the rest.
+        """
+        structure = self.compact.structure
+        fast = [i for i, unit in enumerate(structure.hidden) if unit.kind in _LIMITS]
+        if not fast:
+            return self
+        nodes, largest = np.add(fast, structure.first_unit), np.full(len(fast), 1e-300)
+        for rows in self._chunks(len(X)):
+            largest = np.maximum(largest, np.abs(self.values(X[rows])[nodes]).max(axis=1))
+        peaks = zip(fast, (headroom * largest).tolist(), strict=True)
+        return replace(self, limits={i: _LIMITS[structure.units[i].kind](top) for i, top in peaks})
+
+    def _chunks(self, n_rows: int) -> list[slice]:
+        # An odd number of strips, or the lines would evict each other from the cache.
+        step = 32 * (_CHUNK_CELLS // 32 // self.compact.structure.n_nodes | 1)
+        return [slice(start, start + step) for start in range(0, n_rows, step)]
+
+    @cached_property
+    def _node_limits(self) -> np.ndarray:
+        if not self.limits:
+            return NOTHING
+        structure = self.compact.structure
+        limits = np.tile([-np.inf, np.inf], (structure.n_nodes, 1))
+        for index, pair in self.limits.items():
+            limits[structure.first_unit + index] = pair
+        return limits
+
+
+_LIMITS: dict[str, Callable[[float], tuple[float, float]]] = {  # from the unit's greatest value
+    "exp": lambda top: (-math.inf, min(math.log(top), _MOST_EXPONENT)),
+    "square": lambda top: (-math.sqrt(top), math.sqrt(top)),
+    "product": lambda top: (-top, top),
+}

@@ -1,86 +1,133 @@
-"""The error of a network on a scaled table, with its derivatives: the door to the kernels."""
+"""The error of networks on a scaled table, with its derivatives: the door to the kernels."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from evonet.kernels import activations, losses
-from evonet.kernels.curvature import gauss_newton
+from evonet.kernels.derivatives import differentiate
 from evonet.kernels.evaluator import population_errors
-from evonet.kernels.gradient import error_and_gradient
 from evonet.kernels.tiles import TILE, Tiles
-from evonet.network.architecture import Architecture
+from evonet.network.functions import LOSS_CODES, NOTHING, padded
 from evonet.network.rows import Rows
+from evonet.network.structure import Structure
 from evonet.network.threads import spread
 
-ACTIVATION_CODES = {
-    "tanh": activations.TANH,
-    "logistic": activations.LOGISTIC,
-    "relu": activations.RELU,
-}
-LOSS_CODES = {
-    ("squared_error", "identity"): losses.LINEAR_SQUARED,
-    ("squared_error", "logistic"): losses.LOGISTIC_SQUARED,
-    ("log_loss", "logistic"): losses.LOGISTIC_LOG,
-    ("log_loss", "softmax"): losses.SOFTMAX_LOG,
-}
 _MOST_BLOCKS = 16
 _LEAST_BLOCK_ROWS = 4096
+_NO_MATRIX = np.empty(0)
 
 
-class Objective:
-    """The *error* is a weighted sum over rows, and the *loss* is the mean that users see."""
+class TrainingSet:
+    """Scaled rows, and their loss. The *error* is a weighted sum over rows; the *loss*, a mean."""
 
-    def __init__(self, architecture: Architecture, loss: str, rows: Rows) -> None:
-        self.architecture, self.loss, self.rows = architecture, loss, rows
-        self.codes = (
-            ACTIVATION_CODES[architecture.activation],
-            LOSS_CODES[loss, architecture.output_activation],
-        )
-        self.squared = loss == "squared_error"
-        self.n_rows = len(rows.weights)
+    def __init__(self, rows: Rows, loss: str, output_activation: str) -> None:
+        self.rows, self.loss, self.output_activation = rows, loss, output_activation
+        self.loss_code, self.squared = LOSS_CODES[loss, output_activation], loss == "squared_error"
+        self.n_rows, self.n_outputs = rows.targets.shape
         self.total_weight = float(rows.weights.sum())
-        self.n_observations = self.total_weight * (architecture.n_outputs if self.squared else 1)
+        self.n_observations = self.total_weight * (self.n_outputs if self.squared else 1)
         self.loss_per_error = (2 if self.squared else 1) / self.n_observations
+        self._samples: dict[int, TrainingSet] = {}
 
-    def sample(self, n_rows: int) -> "Objective":
+    def on(self, rows: Rows) -> "TrainingSet":
+        return TrainingSet(rows, self.loss, self.output_activation)
+
+    def sample(self, n_rows: int) -> "TrainingSet":
         if n_rows >= self.n_rows:
             return self
-        return Objective(self.architecture, self.loss, self.rows.head(n_rows))
+        if n_rows not in self._samples:
+            self._samples[n_rows] = self.on(self.rows.head(n_rows))
+        return self._samples[n_rows]
+
+    def losses(self, structures: Sequence[Structure], weights: np.ndarray) -> np.ndarray:
+        """The loss of each network, in float32; infinite if it overflows. Weights lie in turn."""
+        programs = [structure.program for structure in structures]
+        joined, starts = np.concatenate(programs), np.array([0, *map(len, programs)]).cumsum()
+        with np.errstate(over="ignore"):
+            single = weights.astype(np.float32)
+
+        def of_block(block: Tiles) -> np.ndarray:
+            return population_errors(block, joined, starts[:-1], single, self.loss_code)
+
+        errors = sum(spread(of_block, self._single_blocks))
+        return np.where(errors < np.inf, np.maximum(errors, 0) * self.loss_per_error, np.inf)
 
     @cached_property
     def tiles(self) -> Tiles:
         return Tiles.of(*self.rows)
 
-    def losses(self, genomes: np.ndarray, starts: np.ndarray) -> np.ndarray:
-        """The loss of each of the concatenated genomes, in float32; infinite if it overflows."""
-        largest = int(np.diff(starts).max()) // self.architecture.unit_length
-        with np.errstate(over="ignore"):
-            single = genomes.astype(np.float32)
-        errors = _over(self._single_blocks, population_errors, single, starts, *self.codes, largest)
-        errors = sum(errors)
-        return np.where(errors < np.inf, np.maximum(errors, 0) * self.loss_per_error, np.inf)
-
-    def error_and_gradient(self, genome: np.ndarray) -> tuple[float, np.ndarray]:
-        (error, gradient), *rest = _over(self._blocks, error_and_gradient, genome, *self.codes)
-        for more_error, more_gradient in rest:
-            error += more_error
-            gradient += more_gradient
-        return (max(error, 0.0) if error < np.inf else np.inf), gradient
-
-    def gauss_newton(self, genome: np.ndarray) -> np.ndarray:
-        matrix, *rest = _over(self._blocks, gauss_newton, genome, *self.codes)
-        return sum(rest, matrix)
+    @cached_property
+    def blocks(self) -> list[Tiles]:
+        return _split(self.tiles)
 
     @cached_property
-    def _blocks(self) -> list[Tiles]:
-        return _split(self.tiles)
+    def lines(self) -> Rows:
+        """The rows as columns, padded with weightless ones. The inputs begin with the bias."""
+        inputs, targets, weights = (
+            np.ascontiguousarray(np.hstack(list(part))[:, : padded(self.n_rows)])
+            for part in self.tiles[:3]
+        )
+        return Rows(inputs, targets, weights[0])
 
     @cached_property
     def _single_blocks(self) -> list[Tiles]:
         return _split(Tiles.of(*self.rows, np.float32))
+
+
+class Derivatives(NamedTuple):
+    error: float
+    gradient: np.ndarray
+    curvature: np.ndarray  # the Gauss-Newton matrix; only its lower triangle holds
+
+
+class Trace(NamedTuple):
+    """A network row by row, in the layout of ``TrainingSet.lines``."""
+
+    values: np.ndarray  # (nodes, rows); for an output, its sum
+    reach: np.ndarray  # (outputs, units, rows): the derivative of the output's sum in the unit's
+
+
+class Objective:
+    """The error of one structure on a training set, as a function of its weights."""
+
+    def __init__(self, data: TrainingSet, structure: Structure) -> None:
+        self.data, self.structure = data, structure
+
+    def sample(self, n_rows: int) -> "Objective":
+        return Objective(self.data.sample(n_rows), self.structure)
+
+    def error_and_gradient(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        return self.derivatives(weights, curvature=False)[:2]
+
+    def derivatives(self, weights: np.ndarray, curvature: bool = True) -> Derivatives:
+        program, code, k = self.structure.program, self.data.loss_code, len(weights)
+
+        def of_block(block: Tiles) -> tuple[float, np.ndarray, np.ndarray]:
+            gradient, matrix = np.empty(k), np.empty(k * k) if curvature else _NO_MATRIX
+            error = differentiate(block, program, weights, code, gradient, matrix, NOTHING)
+            return error, gradient, matrix
+
+        blocks = self.data.blocks
+        if len(blocks) == 1:
+            error, gradient, matrix = of_block(blocks[0])
+        else:
+            error, gradient, matrix = map(sum, zip(*spread(of_block, blocks), strict=True))  # type: ignore[assignment]
+        error = max(error, 0.0) if error < np.inf else np.inf
+        return Derivatives(error, gradient, matrix.reshape(-1, k))
+
+    def trace(self, weights: np.ndarray) -> Trace:
+        structure, inputs = self.structure, self.data.lines.inputs
+        n_units, m = len(structure.units), structure.n_outputs
+        lines = np.empty((structure.n_nodes + m * n_units, inputs.shape[1]))
+        lines[: len(inputs)] = inputs
+        lines[len(inputs) :, -32:] = 0  # narrow vectors do not reach the end of the padding
+        differentiate(
+            self.data.tiles, structure.program, weights, self.data.loss_code,
+            np.empty(len(weights)), _NO_MATRIX, lines[len(inputs) :],
+        )  # fmt: skip
+        return Trace(lines[: structure.n_nodes], lines[structure.n_nodes :].reshape(m, n_units, -1))
 
 
 def _split(tiles: Tiles) -> list[Tiles]:
@@ -88,7 +135,3 @@ def _split(tiles: Tiles) -> list[Tiles]:
     count = min(_MOST_BLOCKS, 1 << (max(1, tiles.n_rows // _LEAST_BLOCK_ROWS).bit_length() - 1))
     n_tiles = -(-tiles.n_rows // TILE)
     return [tiles.part(n_tiles * i // count, n_tiles * (i + 1) // count) for i in range(count)]
-
-
-def _over(blocks: list[Tiles], kernel: Callable[..., Any], *arguments: Any) -> Any:
-    return spread(lambda block: kernel(block, *arguments), blocks)

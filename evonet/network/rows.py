@@ -1,11 +1,16 @@
 """A table's rows, in an order that depends on their values alone."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_LEAST_EVIDENCE = 100  # rows; a short table that is repeated may be meant as exact
+_COPIES_PER_ROW, _MOST_FROM_COPIES = (
+    10,
+    100,
+)  # a short table that is much repeated is meant as exact
+_TRUTH_TABLE = 40  # the rows that a shorter one counts as
 _CHUNK_CELLS = 2**16
 
 
@@ -34,10 +39,40 @@ class Rows(NamedTuple):
             merged *= len(kept) / merged.sum()
         return cls(X.take(distinct, axis=0), targets.take(distinct, axis=0), merged), distinct
 
-    def without_copies(self) -> "Rows":
-        """Real measurements do not all recur, so a factor common to all weights is no evidence."""
-        factor = min(self.weights.min(), self.weights.sum() / _LEAST_EVIDENCE)
-        return self._replace(weights=self.weights / factor) if factor > 1 else self
+    def as_evidence(self, squared: bool) -> "Rows":
+        """Scale the weights to the number of independent observations that they stand for.
+
+        A noisy measurement does not recur exactly, so copies make a row more important, but no
+        surer. Where the same inputs have had several outcomes, the weights are real counts.
+        """
+        total = self.weights.sum()
+        if not squared and total < _TRUTH_TABLE and self._is_every_combination():
+            return self._replace(weights=self.weights * (_TRUTH_TABLE / total))
+        if total <= len(self.weights):
+            return self
+        hashes = _hashes(self.inputs, self.targets[:, :0])
+        _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+        counted = sizes[group] > 1
+        observations = mass = self.weights[counted].sum()
+        if len(lone := self.weights[~counted]):
+            # A heavy row counts as one observation, and the others as less. A few may be heavier.
+            heavy = np.quantile(lone, 0.9)
+            capped = np.minimum(lone, heavy)
+            observations += capped.sum() / heavy
+            mass += capped.sum()
+        observations = max(observations, min(mass / _COPIES_PER_ROW, _MOST_FROM_COPIES))
+        # Under squared error the total is the noise's degrees of freedom, so nothing may add to it.
+        return self._replace(
+            weights=self.weights * min(observations / (total if squared else mass), 1)
+        )
+
+    def _is_every_combination(self) -> bool:
+        """Whether this is a truth table, such as XOR's: it leaves no other row to generalise to."""
+        n_levels = [len(np.unique(column)) for column in self.inputs.T]
+        several = sum(count > 1 for count in n_levels) > 1
+        return several and math.prod(n_levels) == len(np.unique(self.inputs, axis=0)) == len(
+            self.weights
+        )
 
     def take(self, which: np.ndarray | slice) -> "Rows":
         return Rows(self.inputs[which], self.targets[which], self.weights[which])

@@ -1,7 +1,7 @@
 """The map between the user's units and the network's."""
 
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,29 +26,49 @@ class Warp(NamedTuple):
         plain = np.sinh(inside) + np.cosh(self.reach) * (values - inside)
         return self.origin + self.gain * self.width * plain
 
-    def stretch(self, values: np.ndarray) -> np.ndarray:
-        """The user's units in one warped unit, at these values."""
-        return np.hypot(values - self.origin, self.width)
+
+class Log(NamedTuple):
+    """log x, for an input that was positive in training."""
+
+    floor: float  # a smaller x, such as zero, counts as this
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(values, self.floor))
+
+
+class Step(NamedTuple):
+    """1 where x is above the threshold, and else 0."""
+
+    threshold: float
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return values > self.threshold
+
+
+Transform = Warp | Log | Step
+TRANSFORMS: dict[str, type[Transform]] = {"asinh": Warp, "log": Log, "step": Step}
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Each column is warped, if it has a warp, then centred and divided by its scale."""
+    """A scaled column is one of the table's, perhaps transformed, less a centre, over a scale.
+
+    Several may come from one column of the table, such as x and log x.
+    """
 
     centre: np.ndarray
     scale: np.ndarray
-    warps: dict[int, Warp] = field(default_factory=dict)
+    columns: np.ndarray
+    transforms: dict[int, Any] = field(default_factory=dict)  # by scaled column; targets have Warps
 
     @classmethod
     def identity(cls, n_columns: int) -> "Scaling":
-        return cls(np.zeros(n_columns), np.ones(n_columns))
+        return cls(np.zeros(n_columns), np.ones(n_columns), np.arange(n_columns))
 
     @classmethod
-    def standard(
-        cls, table: np.ndarray, weights: np.ndarray, warps: dict[int, Warp] | None = None
-    ) -> "Scaling":
+    def standard(cls, table: np.ndarray, weights: np.ndarray) -> "Scaling":
         """To mean 0 and variance 1; a constant column keeps a scale of 1."""
-        shifted = _warped(table, warps or {})
+        shifted = np.array(table, dtype=np.float64)
         low, high, shares = shifted.min(axis=0), shifted.max(axis=0), weights / weights.sum()
         if (largest := np.maximum(high, -low).max()) > _LARGEST:
             raise ValueError(f"Values must lie within ±{_LARGEST:g}; got one of size {largest:g}.")
@@ -63,25 +83,40 @@ class Scaling:
         two_valued = np.isclose(variance, mean * (1 - mean), rtol=1e-9, atol=0)
         spread = np.maximum(np.sqrt(variance), two_valued * _LEAST_SWITCH_SPREAD)
         scale = np.where(varies, spread * (high - low), np.maximum(np.abs(low), 1.0))
-        return cls(low + mean * (high - low), scale, warps or {})
+        return cls(low + mean * (high - low), scale, np.arange(len(low)))
 
-    def without_gains(self) -> "Scaling":
-        return replace(self, warps={j: warp._replace(gain=1.0) for j, warp in self.warps.items()})
+    def extended(
+        self, extras: list[tuple[int, Transform]], table: np.ndarray, weights: np.ndarray
+    ) -> "Scaling":
+        """With these transforms of the table's columns after its own, standardised on the rows."""
+        if not extras:
+            return self
+        values = np.column_stack([transform.apply(table[:, j]) for j, transform in extras])
+        more, (columns, transforms) = Scaling.standard(values, weights), zip(*extras, strict=True)
+        return Scaling(
+            np.append(self.centre, more.centre),
+            np.append(self.scale, more.scale),
+            np.append(self.columns, columns),
+            dict(enumerate(transforms, len(self.centre))),
+        )
+
+    def take(self, which: np.ndarray) -> "Scaling":
+        """Only these scaled columns."""
+        places = enumerate(which.tolist())
+        transforms = {new: self.transforms[old] for new, old in places if old in self.transforms}
+        return Scaling(self.centre[which], self.scale[which], self.columns[which], transforms)
 
     def apply(self, table: np.ndarray) -> np.ndarray:
-        scaled = (_warped(table, self.warps) if self.warps else table) - self.centre
+        scaled = table.take(self.columns, axis=1).astype(np.float64, copy=False)
+        for column, transform in self.transforms.items():
+            scaled[:, column] = transform.apply(scaled[:, column])
+        scaled -= self.centre
         scaled /= self.scale
         return scaled
 
     def undo(self, scaled: np.ndarray) -> np.ndarray:
+        """From scaled targets to the user's units."""
         table = scaled * self.scale + self.centre
-        for column, warp in self.warps.items():
+        for column, warp in self.transforms.items():
             table[:, column] = warp.undo(table[:, column])
         return table
-
-
-def _warped(table: np.ndarray, warps: dict[int, Warp]) -> np.ndarray:
-    copy = np.array(table, dtype=np.float64)
-    for column, warp in warps.items():
-        copy[:, column] = warp.apply(copy[:, column])
-    return copy

@@ -1,46 +1,35 @@
 """Derivatives row by row, for the uses that a sum over rows cannot serve."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from evonet.network.architecture import Architecture
-from evonet.network.functions import ACTIVATIONS
+from evonet.kernels.losses import row_derivatives
+from evonet.kernels.products import multiply_pairs
 from evonet.network.objective import Objective
+from evonet.network.structure import Structure
 
 
-def score_derivatives(
-    objective: Objective, scores: np.ndarray, targets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's error's gradient (rows, m) and Gauss-Newton matrix (rows, m, m) in its scores."""
-    architecture = objective.architecture
-    outputs, identity = architecture.outputs(scores), np.eye(architecture.n_outputs)
-    if architecture.output_activation == "softmax":
-        return outputs - targets, outputs[:, :, None] * (identity - outputs[:, None, :])
-    logistic = architecture.output_activation == "logistic"
-    slopes = outputs * (1 - outputs) if logistic else np.ones_like(outputs)
-    if objective.squared:
-        return (outputs - targets) * slopes, slopes[:, :, None] ** 2 * identity
-    return outputs - targets, slopes[:, :, None] * identity
+class Sensitivity(NamedTuple):
+    """How the error depends on each unit's sum, in the layout of ``TrainingSet.lines``."""
+
+    values: np.ndarray  # (nodes, rows)
+    slopes: np.ndarray  # (units, rows): the derivative of the row's error in the unit's sum
+    reach: np.ndarray  # (outputs, units, rows); summed over outputs, products give the curvature
+
+    @classmethod
+    def of(cls, objective: Objective, weights: np.ndarray) -> "Sensitivity":
+        (values, reach), data = objective.trace(weights), objective.data
+        outputs, errors = values[-data.n_outputs :].copy(), np.empty_like(data.lines.targets)
+        unweighted = reach.copy()
+        row_derivatives(
+            data.loss_code, outputs, data.lines.targets, data.lines.weights[None], errors, reach
+        )
+        return cls(values, np.einsum("kr,kjr->jr", errors, unweighted), reach)
 
 
-def unit_reach(architecture: Architecture, genome: np.ndarray, hidden: np.ndarray) -> np.ndarray:
-    """The derivatives (rows, units, m) of the scores in the hidden units' pre-activations."""
-    slopes = ACTIVATIONS[architecture.activation].slope(hidden)
-    return slopes[:, :, None] * architecture.split(genome).output_weights
-
-
-def jacobian(architecture: Architecture, genome: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """The derivatives (rows, m, weights) of the scores."""
-    n, m = architecture.n_inputs, architecture.n_outputs
-    hidden = architecture.hidden(genome, inputs)
-    reach = unit_reach(architecture, genome, hidden).transpose(0, 2, 1)
-    result = np.empty((len(inputs), m, len(genome)))
-    result[:, :, :m] = np.eye(m)
-    units = result[:, :, m:].reshape(len(inputs), m, -1, architecture.unit_length)
-    np.multiply(reach[..., None], with_ones(inputs)[:, None, None, :], out=units[..., : n + 1])
-    units[..., n + 1 :] = hidden[:, None, :, None] * np.eye(m)[:, None, :]
-    return result
-
-
-def with_ones(table: np.ndarray) -> np.ndarray:
-    """The table and a last column of ones, for the bias."""
-    return np.column_stack([table, np.ones(len(table))])
+def link_lines(structure: Structure, values: np.ndarray, by_unit: np.ndarray) -> np.ndarray:
+    """For each weight, its source's values times its unit's line: the Jacobian, given the reach."""
+    lines = np.empty((structure.n_weights, values.shape[1]))
+    multiply_pairs(by_unit, structure.link_units, values, structure.link_sources, lines)
+    return lines

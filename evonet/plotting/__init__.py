@@ -3,6 +3,7 @@
 from evonet.plotting.comparison import ComparisonDisplay
 from evonet.plotting.convergence import ConvergenceDisplay, LossCurveDisplay
 from evonet.plotting.importance import ImportanceDisplay
+from evonet.plotting.length import LengthDisplay
 from evonet.plotting.network import NetworkDisplay
 from evonet.plotting.pareto import ParetoDisplay
 from evonet.plotting.pheromone import PheromoneDisplay
@@ -13,6 +14,7 @@ __all__ = [
     "ComparisonDisplay",
     "ConvergenceDisplay",
     "ImportanceDisplay",
+    "LengthDisplay",
     "LossCurveDisplay",
     "NetworkDisplay",
     "ParetoDisplay",

@@ -90,10 +90,10 @@ def _mark_sizes(
     ax: Axes, generations: np.ndarray, best: np.ndarray, sizes: np.ndarray, colour: Any
 ) -> None:
     """Write the size where it changes, as far as there is room."""
-    changes, last = np.flatnonzero(np.diff(sizes, prepend=0)), np.inf
+    changes, last = np.flatnonzero(np.diff(sizes, prepend=-1)), np.inf
     for index in changes[::-1]:
         if last - index >= len(sizes) / 8:
-            text = f"{sizes[index]} unit{'s' * int(sizes[index] > 1)}"
+            text = f"{sizes[index]} unit{'s' * int(sizes[index] != 1)}"
             point = generations[index], best[index]
             ax.annotate(
                 text, point, (4, 5), textcoords="offset points", fontsize="small", color=colour

@@ -9,63 +9,139 @@ from matplotlib.collections import LineCollection
 
 from evonet.model import Model
 from evonet.network.network import Network
+from evonet.network.scaling import Log, Step
+from evonet.network.structure import BIAS, Structure
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
 from evonet.tables.encoder import feature_names
 
-_MOST_NODES = 20
+_MOST_INPUTS, _MOST_OUTPUTS = 24, 20
+_MOST_LABELLED = 22  # units in a column
+_SIGNS = {"product": "×", "square": "z²", "gaussian": "gauss"}
+_ALONG = np.linspace(0, 1, 24)[:, None]
 
 
 class NetworkDisplay(Display):
-    """Blue weights are positive and orange ones negative; wider is larger, on scaled inputs."""
+    """Each unit stands to the right of its sources.
 
-    size = (6.4, 4.4)
+    Blue weights are positive and orange ones negative; wider is larger, on scaled inputs. Grey
+    links are the factors of a product. Biases, and inputs that are not used, are left out.
+    """
+
+    size = (9.0, 5.0)
 
     def __init__(self, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        self.network, self.inputs, self.outputs = network, inputs, outputs
+        self.network, self.inputs, self.outputs = network.compact, inputs, outputs
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, member: int = 0, ax: Axes | None = None) -> Self:
         model = Model.of(estimator)
         network = model.networks[member]
-        outputs = model.output_names[-network.architecture.n_outputs :]
+        outputs = model.output_names[-network.structure.n_outputs :]
         return cls(network, feature_names(model.inputs), outputs).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        first, _, second, _ = self.network.layers
-        shown = np.sort(np.argsort(-np.abs(first) @ np.abs(second).sum(axis=1))[:_MOST_NODES])
-        first, second = first[shown], second[:, :_MOST_NODES]
-        counts = len(first), *second.shape
-        heights = [-(np.arange(count) + 0.5) / count for count in counts]
-        for layer, weights in enumerate([first, second]):
-            strength = np.abs(weights).ravel() / (np.abs(weights).max() or 1)
-            ends = [
-                [(layer, a), (layer + 1, b)] for a in heights[layer] for b in heights[layer + 1]
-            ]
-            colours = np.where(weights.ravel() > 0, BLUE, ORANGE).tolist()
-            ax.add_collection(
-                LineCollection(
-                    ends, colors=colours, linewidths=0.2 + 3 * strength, alpha=0.2 + 0.7 * strength
-                )
-            )
-        for layer, ys in enumerate(heights):
-            ax.scatter(
-                [layer] * len(ys), ys, min(160, 1600 / len(ys)), "white", edgecolors=GREY, zorder=3
-            )
-        sides = (0, [self.inputs[i] for i in shown], -10, "right"), (2, self.outputs, 10, "left")
-        for layer, names, offset, alignment in sides:
-            for name, y in zip(names, heights[layer], strict=False):
-                ax.annotate(
-                    literal(name),
-                    (layer, y),
-                    (offset, 0),
-                    textcoords="offset points",
-                    ha=alignment,
-                    va="center",
-                    fontsize="small",
-                )
-        title = f"{self.network.shape}, {self.network.architecture.activation}"
-        if len(shown) < len(self.inputs):
-            title += f" (the {len(shown)} strongest inputs)"
-        ax.set(xlim=(-0.08, 2.08), ylim=(-1, 0), title=title)
+        structure = self.network.structure
+        strengths = structure.strengths(self.network.weights)[1 : structure.first_unit]
+        strongest = np.argsort(-strengths, kind="stable")[:_MOST_INPUTS].tolist()
+        shown = sorted(strongest, key=lambda index: (self.network.inputs.columns[index], index))
+        columns = _columns(structure, [index + 1 for index in shown])
+        places = _places(structure, columns)
+        self._draw_links(ax, places)
+        for column in columns:
+            for node in column:
+                self._draw_node(ax, node, places[node], len(column))
+        title = f"Hidden units: {structure.n_hidden}. Weights: {structure.n_weights}."
+        if len(shown) < structure.n_inputs:
+            title += f" The {len(shown)} strongest inputs are shown."
+        ax.set_title(title, fontsize="medium")
+        ax.set(xlim=(-0.05, len(columns) - 0.95), ylim=(-1, 0))
         ax.set_axis_off()
+
+    def _draw_links(self, ax: Axes, places: dict[int, np.ndarray]) -> None:
+        curves, weights = [], []
+        for node, unit, own in self.network.structure.walk(self.network.weights):
+            values = own if len(own) else [np.nan] * len(unit.sources)
+            for source, weight in zip(unit.sources, values, strict=True):
+                if source in places and node in places:
+                    # An S-curve leaves and arrives level, so that links stay apart near the nodes.
+                    shares = np.hstack([_ALONG, _ALONG**2 * (3 - 2 * _ALONG)])
+                    curves.append(places[source] + shares * (places[node] - places[source]))
+                    weights.append(weight)
+        if not curves:
+            return
+        factor, sizes = np.isnan(weights), np.nan_to_num(np.abs(weights))
+        sizes = np.where(factor, 0.4, np.minimum(sizes / (np.quantile(sizes, 0.9) or 1), 1))
+        colours = np.where(factor, GREY, np.where(np.array(weights) > 0, BLUE, ORANGE)).tolist()
+        widest = 2.6 if len(curves) < 80 else 1.4
+        ax.add_collection(
+            LineCollection(
+                curves, colors=colours, linewidths=0.4 + widest * sizes, alpha=0.35 + 0.5 * sizes
+            )
+        )
+
+    def _draw_node(self, ax: Axes, node: int, place: np.ndarray, n_in_column: int) -> None:
+        structure = self.network.structure
+        hidden = structure.first_unit <= node < structure.first_output
+        if hidden and n_in_column <= _MOST_LABELLED:
+            kind = structure.units[node - structure.first_unit].kind
+            box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": GREY}
+            ax.text(
+                place[0],
+                place[1],
+                _SIGNS.get(kind, kind),
+                ha="center",
+                va="center",
+                fontsize="small",
+                bbox=box,
+            )
+            return
+        ax.plot(
+            *place, "o", color="white", markeredgecolor=GREY, markersize=min(8, 160 / n_in_column)
+        )
+        if not hidden:
+            is_input = node < structure.first_unit
+            name = (
+                self._input_name(node - 1)
+                if is_input
+                else literal(self.outputs[node - structure.first_output])
+            )
+            ax.annotate(
+                name, tuple(place), (-9 if is_input else 9, 0), textcoords="offset points",
+                ha="right" if is_input else "left", va="center", fontsize="small",
+            )  # fmt: skip
+
+    def _input_name(self, index: int) -> str:
+        inputs = self.network.inputs
+        name, transform = literal(self.inputs[inputs.columns[index]]), inputs.transforms.get(index)
+        if isinstance(transform, Step):
+            return f"{name} > {transform.threshold:.6g}"
+        return f"{'log' if isinstance(transform, Log) else 'asinh'}({name})" if transform else name
+
+
+def _columns(structure: Structure, inputs: list[int]) -> list[list[int]]:
+    """The inputs, the hidden units at each depth, and the outputs."""
+    depths = [0] * structure.first_unit
+    for unit in structure.hidden:
+        depths.append(1 + max(depths[source] for source in unit.sources))
+    hidden = [
+        [n for n, own in enumerate(depths) if own == depth + 1] for depth in range(max(depths))
+    ]
+    return [inputs, *hidden, list(range(structure.first_output, structure.n_nodes))[:_MOST_OUTPUTS]]
+
+
+def _places(structure: Structure, columns: list[list[int]]) -> dict[int, np.ndarray]:
+    """Hidden units are ordered by the mean height of their sources, so that few links cross."""
+    places: dict[int, np.ndarray] = {}
+
+    def height(node: int) -> float:
+        sources = structure.units[node - structure.first_unit].sources
+        return float(np.mean([places[s][1] for s in sources if s != BIAS and s in places] or [0]))
+
+    for depth, column in enumerate(columns):
+        hidden = 0 < depth < len(columns) - 1
+        # Alternate columns are shifted a little, or a link would run behind a unit on its way.
+        shift = 0.5 + (0.2 if depth % 2 else -0.2) * (hidden and len(columns) > 3)
+        for rank, node in enumerate(sorted(column, key=height, reverse=True) if hidden else column):
+            places[node] = np.array([depth, -(rank + shift) / len(column)])
+    return places

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from evonet.plotting.display import Display, members_of
+from evonet.search.bounds import Bounds
 
 
 class PheromoneDisplay(Display):
@@ -21,8 +22,12 @@ class PheromoneDisplay(Display):
         member = members_of(estimator)[0]
         if not hasattr(member, "pheromone_"):
             raise ValueError("Only a fit with algorithm='aco' has pheromone.")
-        n_weights = member.network_.architecture.length(int(np.max(member.hidden_size)))
-        return cls(member.pheromone_, getattr(member.algorithm, "n_bits", 12), n_weights).plot(ax)
+        n_bits = getattr(member.algorithm, "n_bits", 12)
+        bounds = Bounds.checked(
+            "layers", member.n_features_in_, member.network_.structure.n_outputs,
+            member.hidden_size, member.activation, member.n_layers, member.max_weights,
+        )  # fmt: skip
+        return cls(member.pheromone_, n_bits, bounds.layers.length(bounds.sizes[1])).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         trails = self.pheromone[:, -self.n_bits * self.n_weights :]

@@ -59,25 +59,25 @@ class Backprop(Refiner):
         check_flag("online", self.online)
 
     def refine(self, descent: Descent) -> None:
-        objective, start = descent.objective, descent.weights
+        objective, data, start = descent.objective, descent.objective.data, descent.weights
         rate, momentum = self._rate_and_momentum(descent)
-        penalties = descent.alphas / objective.total_weight
-        one_row = Tiles.of(*objective.rows.head(int(self.online)))
+        penalties = descent.alphas / descent.prior.beta / data.total_weight
+        one_row = Tiles.of(*data.rows.head(int(self.online)))
         state = np.stack([start, np.zeros_like(start), start])
-        batch = max(1, int(_WORK_BETWEEN_CHECKS / (objective.n_rows * len(start))))
+        batch = max(1, int(_WORK_BETWEEN_CHECKS / (data.n_rows * len(start))))
 
         descent.move_to(start, objective.error_and_gradient(start)[0])
         curve, earlier_loss = descent.curve, descent.loss
         while steps := min(descent.steps_left, batch, _PATIENCE - len(curve) % _PATIENCE):
             rates = rate * np.exp(-self.decay * np.arange(len(curve), len(curve) + steps))
-            target = descent.target_loss / objective.loss_per_error
+            target = descent.target_loss / data.loss_per_error
             errors = descend(
-                objective.tiles, one_row, state, *objective.codes,
-                rates, momentum, penalties, objective.total_weight, target,
+                data.tiles, one_row, objective.structure.program, state, data.loss_code,
+                rates, momentum, penalties, data.total_weight, target,
             )  # fmt: skip
             finite = errors[np.isfinite(errors)]
-            curve.extend((finite * objective.loss_per_error).tolist())
-            if finite.min(initial=np.inf) * objective.loss_per_error < descent.loss:
+            curve.extend((finite * data.loss_per_error).tolist())
+            if finite.min(initial=np.inf) * data.loss_per_error < descent.loss:
                 descent.move_to(state[2].copy(), finite.min())
             if len(finite) < len(errors):
                 return  # the weights overflowed; the best finite ones stand
@@ -92,8 +92,9 @@ class Backprop(Refiner):
         if not automatic:
             return float(self.learning_rate), momentum
         # Descent is stable below about 2/(largest curvature), which the trace bounds.
-        architecture = descent.objective.architecture
-        output_weights = architecture.split(descent.weights).output_weights
-        trace = len(output_weights) + 1 + (architecture.n_inputs + 1) * np.sum(output_weights**2)
-        flatter = 1 if architecture.output_activation == "identity" else 2
+        structure = descent.objective.structure
+        strengths = structure.strengths(descent.weights)[structure.first_unit :]
+        trace = strengths[: structure.n_hidden] @ [unit.n_weights for unit in structure.hidden]
+        trace += max(unit.n_weights for unit in structure.outputs)
+        flatter = 1 if descent.objective.data.output_activation == "identity" else 2
         return flatter * (0.05 if self.online else 2.0) / trace, momentum

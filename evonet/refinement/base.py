@@ -4,14 +4,14 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from evonet.bayes.posterior import Posterior
+from evonet.bayes.prior import Prior
 from evonet.checks import check_number
 from evonet.network.objective import Objective
-from evonet.network.prior import Prior, weight_groups
 
 
 @dataclass(eq=False)
@@ -24,20 +24,16 @@ class Descent:
     max_steps: int
     target_loss: float = 0.0
     out_of_time: Callable[[], bool] = lambda: False
-    wide: bool = False  # whether the largest network of the search is, so that all are judged alike
+    wide: bool = False  # whether the whole Gauss-Newton matrix is too dear
+    goal: float = -math.inf  # the log evidence below which the result would be thrown away
     loss: float = math.inf  # of `weights`
     curve: list[float] = field(default_factory=list)  # the loss after each step
-    log_evidence: float | None = None
-
-    @cached_property
-    def groups(self) -> np.ndarray:
-        architecture = self.objective.architecture
-        return weight_groups(architecture, architecture.size(self.weights))
+    posterior: Posterior | None = None  # at `weights`, from a refiner that has it anyway
 
     @property
     def alphas(self) -> np.ndarray:
         """Each weight's α."""
-        return self.prior.alphas[self.groups]
+        return self.prior.penalty(self.objective, self.weights).alphas
 
     @property
     def learnt_prior(self) -> Prior | None:
@@ -51,7 +47,7 @@ class Descent:
         return self.max_steps - len(self.curve)
 
     def move_to(self, weights: np.ndarray, error: float) -> None:
-        self.weights, self.loss = weights, error * self.objective.loss_per_error
+        self.weights, self.loss = weights, error * self.objective.data.loss_per_error
 
     def step_to(self, weights: np.ndarray, error: float) -> None:
         self.move_to(weights, error)

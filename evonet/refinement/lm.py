@@ -2,15 +2,17 @@
 
 import numpy as np
 
+from evonet.bayes.posterior import ExactPosterior
+from evonet.kernels.algebra import damped_step
+from evonet.network.objective import Derivatives
 from evonet.refinement.base import Descent, Refiner
-from evonet.refinement.curvature import ExactCurvature
-from evonet.refinement.evidence import Evidence
 from evonet.refinement.wide import refine_wide
 
 _MOST_TRIALS = 12
-_PATIENCE = 3
-_STEPS_PER_PRIOR = 4
-_FIRST_DAMPING = 0.0005  # of the error, so that a good start takes bold steps at once
+_STEPS_PER_ROUND = 3
+_HOPE = 1.0  # a descent is given up if this many more rounds like the last would miss its goal
+_MARGIN = 1.0  # by this much log evidence
+_FIRST_DAMPING = 0.02  # of the error, so that a good start takes bold steps at once
 
 
 class LM(Refiner):
@@ -26,57 +28,63 @@ class LM(Refiner):
     short_iter : int
         The steps that a hybrid gives an individual in one generation.
     tol : float
-        Stop when three steps running each lower the penalised error by less than this share of it.
+        Stop when a step would lower the penalised error by less than this share of it.
     """
 
     auto_alpha = None
 
-    def __init__(self, max_iter: int = 60, short_iter: int = 20, tol: float = 5e-4) -> None:
+    def __init__(self, max_iter: int = 60, short_iter: int = 20, tol: float = 2e-4) -> None:
         self.max_iter = max_iter
         self.short_iter = short_iter
         self.tol = tol
 
     def refine(self, descent: Descent) -> None:
+        """Rounds of a few steps. Between them, a learnt prior is estimated anew."""
         if descent.wide:
             refine_wide(descent, self.tol)
             return
         objective = descent.objective
-        error, gradient = objective.error_and_gradient(descent.weights)
-        descent.move_to(descent.weights, error)
-        if error == np.inf:
+        derivatives = objective.derivatives(descent.weights)
+        descent.move_to(descent.weights, derivatives.error)
+        if derivatives.error == np.inf:
             return
-        damping, slow_steps = _FIRST_DAMPING * error + 1e-12, 0
-        curvature = ExactCurvature(objective, descent.weights)
+        damping = _FIRST_DAMPING * derivatives.error + 1e-12
+        for _ in range(descent.max_steps + 1):
+            before = derivatives.error
+            derivatives, damping, converged = self._round(descent, derivatives, damping)
+            if descent.prior.learnt:
+                posterior = ExactPosterior(objective, descent.weights, descent.prior, derivatives)
+                descent.posterior = posterior
+                converged = converged and posterior.is_settled
+                hope = _HOPE * posterior.best_beta * max(before - derivatives.error, 0) + _MARGIN
+                converged = converged or posterior.log_evidence + hope < descent.goal
+            if converged or not descent.steps_left:
+                return
+            if descent.prior.learnt:
+                descent.prior = posterior.best_prior
 
-        def evidence() -> Evidence:
-            return Evidence(descent, error, curvature.posterior(descent.prior.beta, descent.alphas))
-
-        while descent.steps_left and slow_steps < _PATIENCE:
-            weights, steps = descent.weights, len(descent.curve)
-            # Not at once: a young network has determined little, and would be shrunk to nothing.
-            if descent.prior.learnt and steps and steps % _STEPS_PER_PRIOR == 0:
-                descent.prior = evidence().best_prior()
-            alphas = descent.alphas / descent.prior.beta
-            cost, slope = error + alphas @ weights**2 / 2, gradient + alphas * weights
+    def _round(
+        self, descent: Descent, derivatives: Derivatives, damping: float
+    ) -> tuple[Derivatives, float, bool]:
+        """Returns the derivatives and the damping at its end, and whether it has converged."""
+        objective, decay = descent.objective, descent.alphas / descent.prior.beta
+        least_gain = self.tol * (derivatives.error + decay @ descent.weights**2 / 2)
+        for _ in range(min(_STEPS_PER_ROUND, descent.steps_left)):
+            (error, gradient, curvature), weights = derivatives, descent.weights
             for trial in range(_MOST_TRIALS):
-                step = curvature.solve(alphas + damping, -slope)
-                moved = weights + step
-                new_error, new_gradient = objective.error_and_gradient(moved)
-                gain = cost - new_error - alphas @ moved**2 / 2
-                if gain > 0:
+                moved = np.empty(len(weights))
+                expected, rise = damped_step(curvature, gradient, weights, decay, damping, moved)
+                if not expected > least_gain:
+                    return derivatives, damping, True
+                if (gain := error - objective.error_and_gradient(moved)[0] - rise) > 0:
                     break
-                damping *= 2 ** (trial + 1)
+                damping *= 2 ** (trial + 2)
             else:
-                break
+                return derivatives, damping, True
             # Nielsen's rule: trust the quadratic model as far as it foresaw the gain.
-            agreement = min(2 * gain / (step @ (damping * step - slope)), 1)
-            damping *= max(0.2, 1 - (2 * agreement - 1) ** 3)
-            slow_steps = slow_steps + 1 if gain < self.tol * cost else 0
-            error, gradient = new_error, new_gradient
-            descent.step_to(moved, error)
-            curvature = ExactCurvature(objective, moved)
-
-        if descent.prior.learnt:
-            if descent.curve:
-                descent.prior = evidence().best_prior()
-            descent.log_evidence = evidence().log_value()
+            damping *= max(0.2, 1 - (2 * min(gain / expected, 1) - 1) ** 3)
+            derivatives = objective.derivatives(moved)
+            descent.step_to(moved, derivatives.error)
+            if not descent.steps_left:
+                break
+        return derivatives, damping, False

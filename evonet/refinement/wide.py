@@ -3,20 +3,11 @@
 import numpy as np
 from scipy.optimize import minimize
 
-from evonet.network.architecture import Architecture
+from evonet.bayes.kronecker import FactoredPosterior
 from evonet.refinement.base import Descent
-from evonet.refinement.evidence import Evidence
-from evonet.refinement.kronecker import KroneckerCurvature
 
 _ITERATIONS_PER_ROUND = 12
 _STEPS_PER_ROUND = 6  # a round gains about as much as this many Levenberg-Marquardt steps
-
-
-def is_wide(architecture: Architecture, size: int) -> bool:
-    """Whether the whole Gauss-Newton matrix costs more time than its better steps save."""
-    # Those steps pay most in regression, where a fit can be exact to several digits.
-    most_weights = 1000 if architecture.output_activation == "identity" else 400
-    return architecture.unit_length > 28 or architecture.length(size) > most_weights
 
 
 def refine_wide(descent: Descent, tol: float) -> None:
@@ -26,31 +17,31 @@ def refine_wide(descent: Descent, tol: float) -> None:
     descent.move_to(descent.weights, error)
     if error == np.inf:
         return
-    curvature = KroneckerCurvature(objective, descent.weights, descent.prior)
+    posterior = FactoredPosterior(objective, descent.weights, descent.prior, error)
     gain = np.inf
     while (steps := min(descent.steps_left, _STEPS_PER_ROUND)) and gain > tol * _STEPS_PER_ROUND:
         if descent.prior.learnt and descent.curve:
-            descent.prior = Evidence(descent, error, curvature.posterior()).best_prior()
-        weights, gain = _round(descent, curvature)
+            descent.prior = posterior.best_prior
+        weights, gain = _round(descent, posterior)
         error = objective.error_and_gradient(weights)[0]
         for _ in range(steps):
             descent.step_to(weights, error)
-        curvature = KroneckerCurvature(objective, weights, descent.prior)
+        posterior = FactoredPosterior(objective, weights, descent.prior, error)
     if descent.prior.learnt:
-        descent.log_evidence = Evidence(descent, error, curvature.posterior()).log_value()
+        descent.posterior = posterior
 
 
-def _round(descent: Descent, curvature: KroneckerCurvature) -> tuple[np.ndarray, float]:
+def _round(descent: Descent, posterior: FactoredPosterior) -> tuple[np.ndarray, float]:
     """The new weights, and the share by which the penalised error fell."""
     start, beta, alphas, costs = descent.weights, descent.prior.beta, descent.alphas, []
 
     def cost(whitened: np.ndarray) -> tuple[float, np.ndarray]:
-        weights = start + curvature.to_weights(whitened)
+        weights = start + posterior.to_weights(whitened)
         error, gradient = descent.objective.error_and_gradient(weights)
         pull = alphas * weights
         costs.append(beta * error + pull @ weights / 2)
-        return costs[-1], curvature.to_whitened(beta * gradient + pull)
+        return costs[-1], posterior.to_whitened(beta * gradient + pull)
 
     options = {"maxiter": _ITERATIONS_PER_ROUND}
     result = minimize(cost, np.zeros(len(start)), jac=True, method="L-BFGS-B", options=options)
-    return start + curvature.to_weights(result.x), 1 - result.fun / costs[0] if costs[0] else 0.0
+    return start + posterior.to_weights(result.x), 1 - result.fun / costs[0] if costs[0] else 0.0

@@ -1,28 +1,44 @@
 """A fitted model in words."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from evonet.model import Model
 from evonet.tables.columns import listed
-from evonet.tables.encoder import feature_names
 
 
 def describe_network(model: Model) -> str:
-    first, sizes = model.networks[0], [network.size for network in model.networks]
-    units = f"hidden {first.architecture.activation} unit{'s' * (max(sizes) > 1)}"
-    if len(sizes) > 1:
-        return f"the mean of {len(sizes)} networks, with up to {max(sizes)} {units}"
-    return f"{first.shape}, with {first.size} {units}"
+    structure, length = model.networks[0].structure, counted(model.estimator.n_weights_, "weight")
+    if len(model.networks) > 1:
+        return f"the mean of {len(model.networks)} networks, with {length} in all"
+    if not structure.n_hidden:
+        return f"{'a line' if structure.used_inputs.size else 'a constant'}, with {length}"
+    kinds = Counter(unit.kind for unit in structure.hidden).most_common()
+    units = ", ".join(f"{count} {kind}" for kind, count in kinds)
+    return f"{length} and {counted(structure.n_hidden, 'hidden unit')} ({units})"
 
 
-def fit_notes(model: Model) -> list[str]:
-    """What the fit did to the data that its user should know."""
-    members, names, notes = model.estimator.members, feature_names(model.inputs), []
-    warped = [names[j] for j in sorted({j for member in members for j in member.input_warps_})]
-    warped += [model.target_names[k] for k in sorted({k for m in members for k in m.target_warps_})]
-    if warped:
-        notes.append(f"Put on a logarithm-like scale, because they are skewed: {listed(warped)}.")
-    if outliers := sorted({row + 1 for member in members for row in member.outliers_.tolist()}):
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:
+    """What the fit found in the rows that its user should know."""
+    members, notes = model.estimator.members, []
+
+    def rows(attribute: str) -> tuple[str, str]:
+        """Those that at least half of the members name."""
+        votes = Counter(row for member in members for row in getattr(member, attribute).tolist())
+        named = [row_labels[row] for row in sorted(votes) if 2 * votes[row] >= len(members)]
+        return counted(len(named), "row"), listed(named)
+
+    count, outliers = rows("outliers_")
+    if outliers:
+        notes.append(f"Did not train on {count} whose target looks like a gross error: {outliers}.")
+    count, suspects = rows("suspects_")
+    if suspects and not outliers:
         notes.append(
-            f"Did not train on {len(outliers)} rows whose targets look like gross errors "
-            f"(counting the rows used from 1: {listed(outliers)}); --no-robust keeps them."
+            f"The other rows cannot explain the target in {count}: {suspects}. Every row was kept. "
+            "If these are mistakes, correct them, or pass --robust (robust=True) to leave them out."
         )
     return notes

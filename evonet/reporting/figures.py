@@ -18,7 +18,15 @@ _CAPTIONS = {
     "confusion": ("Confusion matrix", _UNSEEN),
     "convergence": ("Convergence", "Fitness trades the training loss against the network's size."),
     "size": ("Loss against size", "More units fit the training rows better, but not new rows."),
-    "network": ("The network", "Blue weights are positive, orange ones negative; wider is larger."),
+    "length": (
+        "Error against length",
+        "On rows that the fits never saw. For a shorter formula, fit with that --max-weights.",
+    ),
+    "network": (
+        "The network",
+        "Blue weights are positive and orange ones negative; wider is larger. "
+        "Grey links are the factors of a product.",
+    ),
     "importance": ("Input importance", "How much worse the model fits with one input shuffled."),
     "response": (
         "Response curves",
@@ -58,11 +66,13 @@ def _displays(
     yield "predictions", plotting.PredictionDisplay(*held_out).plot(blank_axes())
     yield errors, plotting.ResidualDisplay(*held_out).plot(blank_axes())
     yield "convergence", draw(plotting.ConvergenceDisplay, model.estimator)
-    yield "size", draw(plotting.ParetoDisplay, model.estimator)
+    if model.estimator.members[0].topology_ == "graph":
+        yield "length", plotting.LengthDisplay(validation.scores_by_length).plot(blank_axes())
+    else:
+        yield "size", draw(plotting.ParetoDisplay, model.estimator)
     yield "network", draw(plotting.NetworkDisplay, model)
     yield "importance", (importance := draw(plotting.ImportanceDisplay, model, X, y))
-    constant = {name for name, (low, high) in model.ranges.items() if low == high}
-    top = [name for name in importance.importances.index if name not in constant][:_MOST_IMPORTANT]
+    top = importance.importances.query("mean != 0").index[:_MOST_IMPORTANT].tolist()
     if top:
         yield "response", draw(plotting.ResponseDisplay, model, X, top)
     if len(top) > 1:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import pandas as pd
 
 import evonet
 from evonet.analysis.validation import Validation, validate
-from evonet.exporting.formula import Dialect, write_formula
+from evonet.exporting.text import to_text
 from evonet.files import PathLike, write_files
 from evonet.model import Model
 from evonet.plotting.text import NO_FONT, lacks_font
@@ -17,7 +18,7 @@ from evonet.reporting.facts import describe_network, fit_notes
 from evonet.reporting.figures import draw_figures
 from evonet.tables.encoder import feature_names
 
-_MOST_FORMULA_CHARACTERS = 200_000
+_MOST_FORMULA_CHARACTERS = 50_000
 
 
 def report(
@@ -39,10 +40,7 @@ def report_files(
 ) -> dict[Path, bytes]:
     """The contents of the page, and of its figures beside it."""
     pictures = draw_figures(model, X, y, validation)
-    dialect = Dialect()
-    steps, outputs = write_formula(model, dialect)
-    inputs = [dialect.raw(index) for index in range(len(model.inputs))]
-    formula = "\n".join(f"{name} = {text}" for name, text in steps)
+    formula = to_text(model)
     parameters = model.estimator.get_params(deep=False)
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
@@ -51,9 +49,8 @@ def report_files(
         network=describe_network(model),
         n_rows=len(y),
         validation=validation,
-        notes=[*notes, *model_notes(model)],
+        notes=[*notes, *model_notes(model, X)],
         pictures=pictures,
-        symbols=list(zip(inputs + outputs, model.input_names + model.output_names, strict=True)),
         formula=formula if len(formula) <= _MOST_FORMULA_CHARACTERS else None,
         parameters={
             name: value for name, value in parameters.items() if name not in ("callback", "verbose")
@@ -65,6 +62,8 @@ def report_files(
     }
 
 
-def model_notes(model: Model) -> list[str]:
+def model_notes(model: Model, X: Any) -> list[str]:
+    """Rows go by a data frame's index, which for a file is its row numbers; else by position."""
+    row_labels = X.index.tolist() if isinstance(X, pd.DataFrame) else range(len(X))
     unprintable = lacks_font([*feature_names(model.inputs), *model.target_names, *model.classes])
-    return fit_notes(model) + [NO_FONT] * unprintable
+    return fit_notes(model, row_labels) + [NO_FONT] * unprintable

@@ -9,7 +9,7 @@ from evonet.search.base import Algorithm
 from evonet.search.coding import BinaryCoding, from_bits, to_bits
 from evonet.search.individual import Individual, loss_of, ranked
 from evonet.search.problem import Problem
-from evonet.search.space import Space
+from evonet.search.space import LayerSpace
 
 _DELTA = 1e-12
 
@@ -70,12 +70,12 @@ class ACO(Algorithm):
         toolbox.register("update", self._update, toolbox.space)
 
     def _generate(self, toolbox: base.Toolbox) -> list[Individual]:
-        space: Space = toolbox.space
+        space: LayerSpace = toolbox.space
         if "pheromone" not in space.memory:
             # Short refinements catch up with a well-scaled start; otherwise ants never would.
             scaled = space.problem.memetic and self.weight_bound is None
             return toolbox.population(n=space.population_size) if scaled else _random_bits(toolbox)
-        pheromone, (low, high) = space.memory["pheromone"], space.problem.sizes
+        pheromone, (low, high) = space.memory["pheromone"], space.sizes
         n_size_bits = _size_bits(space)
         sizes = low + np.arange(2**n_size_bits) * (high - low + 1) // 2**n_size_bits
         lengths = np.array([space.length(size) for size in sizes])
@@ -89,8 +89,8 @@ class ACO(Algorithm):
         genes = paths[:, n_size_bits:]
         return [Individual(bits[:length], prior) for bits, length in zip(genes, used, strict=True)]
 
-    def _update(self, space: Space, colony: list[Individual]) -> None:
-        memory, (low, high), n_size_bits = space.memory, space.problem.sizes, _size_bits(space)
+    def _update(self, space: LayerSpace, colony: list[Individual]) -> None:
+        memory, (low, high), n_size_bits = space.memory, space.sizes, _size_bits(space)
         best = memory["best"] = ranked([memory.get("best", colony[0]), *colony])[0]
         quality = 1 / (min(loss_of(best), 1 / _DELTA) + _DELTA)
         if "pheromone" not in memory:
@@ -105,15 +105,15 @@ class ACO(Algorithm):
 
 def _random_bits(toolbox: base.Toolbox) -> list[Individual]:
     """The first colony. Trails move only once an ant beats it, so it must be no wiser."""
-    space: Space = toolbox.space
+    space: LayerSpace = toolbox.space
     colony = toolbox.population(n=space.population_size)
     for ant in colony:
         ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
     return colony
 
 
-def _size_bits(space: Space) -> int:
-    low, high = space.problem.sizes
+def _size_bits(space: LayerSpace) -> int:
+    low, high = space.sizes
     return int(high - low).bit_length()
 
 

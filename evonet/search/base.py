@@ -6,12 +6,13 @@ import numpy as np
 from deap import base
 from sklearn.base import BaseEstimator
 
-from evonet.checks import check_number
+from evonet.checks import check_choice, check_number, require
 from evonet.search.batching import Batched, batch_map
 from evonet.search.coding import Coding, FloatCoding
+from evonet.search.graph.space import GraphSpace
 from evonet.search.individual import Individual
 from evonet.search.problem import Problem
-from evonet.search.space import Space
+from evonet.search.space import LayerSpace
 
 
 class Algorithm(BaseEstimator):
@@ -19,6 +20,25 @@ class Algorithm(BaseEstimator):
 
     def check(self) -> None:
         """Raise ``ValueError`` for a parameter that is not allowed."""
+
+    topologies: tuple[str, ...] = ("layers",)  # those that it can search
+
+    def prefers_graphs(self) -> bool:
+        """Whether ``topology="auto"`` may give it a graph."""
+        return False
+
+    def _classic_settings(self, *shared: str) -> dict[str, Any]:
+        """The parameters of the operators on weights that are not at their defaults."""
+        owner = next(kind for kind in type(self).__mro__ if "topologies" in vars(kind))
+        defaults = owner().get_params()
+        given = {name: getattr(self, name) for name in defaults if name not in shared}
+        return {name: value for name, value in given.items() if value != defaults[name]}
+
+    def _require_no_classic_settings(self, *shared: str) -> None:
+        for name, value in self._classic_settings(*shared).items():
+            require(
+                name, value, False, "left at its default for a graph; it needs topology='layers'"
+            )
 
     def coding(self, problem: Problem) -> Coding:
         return FloatCoding()
@@ -37,20 +57,23 @@ class Algorithm(BaseEstimator):
 
         ``generate()`` returns a generation, in which survivors keep their fitness, and
         ``update(individuals)`` takes it back evaluated. ``decode`` gives an individual's weights,
-        and ``encode`` makes one from weights. ``toolbox.space`` holds the problem, the random
-        generator ``rng`` and the last ``population``.
+        ``encode`` makes one from weights, and ``network`` gives one's predictor. ``toolbox.space``
+        holds the problem, the random generator ``rng`` and the last ``population``.
         """
         self.check()
         check_number("population_size", population_size, 1, whole=True)
         check_number("n_generations", n_generations, 1, whole=True)
         rng = np.random.default_rng(random_state)
-        space = Space(rng, population_size, n_generations, problem, self.coding(problem))
+        check_choice(f"With {type(self).__name__}, topology", problem.topology, self.topologies)
+        kind = GraphSpace if problem.topology == "graph" else LayerSpace
+        space = kind(rng, population_size, n_generations, problem, self.coding(problem))
         toolbox = base.Toolbox()
         toolbox.space = space
         toolbox.register("individual", space.random_individual)
         toolbox.register("population", space.random_population)
         toolbox.register("encode", space.encode)
         toolbox.register("decode", space.decode)
+        toolbox.register("network", space.network)
         toolbox.register("evaluate", Batched(space.evaluate))
         toolbox.register("map", batch_map)
         toolbox.register("clone", Individual.clone)

@@ -4,7 +4,7 @@ import numpy as np
 
 from evonet.search.individual import Individual
 from evonet.search.run import Run
-from evonet.search.space import Space
+from evonet.search.space import LayerSpace
 
 
 def two_point(firsts: list[Individual], seconds: list[Individual], *, space: Run) -> None:
@@ -27,18 +27,17 @@ def arithmetic(firsts: list[Individual], seconds: list[Individual], *, space: Ru
         first.genes[j], second.genes[j] = (1 - b) * a + b * c, (1 - b) * c + b * a
 
 
-def units(firsts: list[Individual], seconds: list[Individual], *, space: Space) -> None:
+def units(firsts: list[Individual], seconds: list[Individual], *, space: LayerSpace) -> None:
     """Swap a run of whole hidden units. A run past the shorter parent's end moves units to it."""
-    head, unit = space.length(0), space.unit_length
-    draws = space.rng.random((len(firsts), 2)).tolist()
+    draws, length = space.rng.random((len(firsts), 2)).tolist(), space.length
     for first, second, (u, v) in zip(firsts, seconds, draws, strict=True):
         a, c = first.genes, second.genes
-        shorter, longer = (len(a), len(c)) if len(a) < len(c) else (len(c), len(a))
-        start = int(u * (shorter // unit))
-        stop = start + 1 + int(v * (longer // unit - start))
-        i, j = head + start * unit, head + stop * unit
-        if j <= shorter:  # the same as below, in a third of the time
+        shorter, longer = sorted((space.size(first), space.size(second)))
+        start = int(u * shorter)
+        stop = start + 1 + int(v * (longer - start))
+        i, j = length(start), length(stop)
+        if stop <= shorter:
             a[i:j], c[i:j] = c[i:j], a[i:j].copy()
-        else:
+        elif stop == longer or space.layers.n_layers == 1:  # a deep column fits only its own place
             first.genes = np.concatenate([a[:i], c[i:j], a[j:]])
             second.genes = np.concatenate([c[:i], a[i:j], c[j:]])

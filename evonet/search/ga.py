@@ -12,10 +12,11 @@ from evonet.search import crossover, mutation, pooling, selection, topology
 from evonet.search.base import Algorithm, mutants
 from evonet.search.batching import Batched
 from evonet.search.coding import BinaryCoding, Coding, FloatCoding
+from evonet.search.graph import lineages
 from evonet.search.individual import Individual, ranked
 from evonet.search.problem import Problem
 from evonet.search.run import Run
-from evonet.search.space import Space
+from evonet.search.space import LayerSpace
 
 CROSSOVERS: dict[str, Callable[..., None]] = {
     "two_point": crossover.two_point,
@@ -39,6 +40,9 @@ SELECTIONS: dict[str, Callable[[Any], Callable[..., list[Individual]]]] = {
 class GA(Algorithm):
     """Select, cross and mutate; the elite pass on unchanged.
 
+    Graphs have operators of their own, and take only ``crossover_prob``. To set any other
+    parameter is to ask for dense layers.
+
     Parameters
     ----------
     crossover : {"auto", "two_point", "arithmetic", "units", "pool"}
@@ -49,8 +53,8 @@ class GA(Algorithm):
     selection : {"tournament", "roulette"}
     encoding : {"auto", "float", "binary"}
         "auto" is "binary" for "bit_flip", and else "float".
-    crossover_prob : float
-        The chance that a pair of parents is crossed.
+    crossover_prob : float or "auto"
+        The chance that a pair of parents is crossed. "auto" is 0.9, or 0.1 for graphs.
     mutation_prob : float or "auto"
         The chance that a gene mutates. "auto" is 0.05 for a weight and 0.005 for a bit, or 0
         after "pool", whose new units are mutation enough.
@@ -75,7 +79,7 @@ class GA(Algorithm):
         mutation: str = "auto",
         selection: str = "tournament",
         encoding: str = "auto",
-        crossover_prob: float = 0.9,
+        crossover_prob: float | str = "auto",
         mutation_prob: float | str = "auto",
         topology_prob: float | str = "auto",
         n_elites: int = 2,
@@ -99,12 +103,14 @@ class GA(Algorithm):
         self.weight_bound = weight_bound
         self.n_bits = n_bits
 
+    topologies = ("layers", "graph")
+
     def check(self) -> None:
         check_choice("encoding", self.encoding, ["auto", "float", "binary"])
         check_choice("crossover", self.crossover, ["auto", *CROSSOVERS])
         check_choice("mutation", self.mutation, ["auto", *MUTATIONS])
         check_choice("selection", self.selection, SELECTIONS)
-        check_number("crossover_prob", self.crossover_prob, 0, 1)
+        check_number("crossover_prob", self.crossover_prob, 0, 1, also=["auto"])
         check_number("mutation_prob", self.mutation_prob, 0, 1, also=["auto"])
         check_number("topology_prob", self.topology_prob, 0, 1, also=["auto"])
         check_number("n_elites", self.n_elites, 0, whole=True)
@@ -119,13 +125,25 @@ class GA(Algorithm):
         suits = not (self._binary and self.crossover == "arithmetic")
         require("crossover", self.crossover, suits, "'two_point', 'units' or 'pool' on bits")
 
+    def prefers_graphs(self) -> bool:
+        return type(self) is GA and not self._classic_settings("crossover_prob")
+
     def coding(self, problem: Problem) -> Coding:
         return BinaryCoding(self.n_bits, self.weight_bound) if self._binary else FloatCoding()
 
     def equip(self, toolbox: base.Toolbox) -> None:
         """Add ``select``, ``mate`` and ``mutate``."""
         space = toolbox.space
-        mating = _unless_auto(self.crossover, "pool" if space.problem.memetic else "units")
+        if space.problem.topology == "graph":
+            self._require_no_classic_settings("crossover_prob")
+            lineages.equip(toolbox, _unless_auto(self.crossover_prob, lineages.CROSSOVER_PROB))
+            return
+        deep = space.layers.n_layers > 1
+        holds = not (deep and self.crossover == "pool")
+        require("crossover", self.crossover, holds, "another than 'pool' with several layers")
+        mating = _unless_auto(
+            self.crossover, "pool" if space.problem.memetic and not deep else "units"
+        )
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
         per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.05, 0.2)
         mutate = Batched(
@@ -139,7 +157,9 @@ class GA(Algorithm):
         toolbox.register("select", SELECTIONS[self.selection](self), rng=space.rng)
         toolbox.register("mate", Batched(CROSSOVERS[mating], space=space))
         toolbox.register("mutate", mutate)
-        toolbox.register("generate", breed, toolbox, self.crossover_prob, self.n_elites)
+        toolbox.register(
+            "generate", breed, toolbox, _unless_auto(self.crossover_prob, 0.9), self.n_elites
+        )
 
     @property
     def _binary(self) -> bool:
@@ -151,7 +171,10 @@ def _unless_auto(value: Any, automatic: Any) -> Any:
 
 
 def _mutate(
-    individuals: list[Individual], change: Callable[..., None], topology_prob: float, space: Space
+    individuals: list[Individual],
+    change: Callable[..., None],
+    topology_prob: float,
+    space: LayerSpace,
 ) -> None:
     change(individuals, space=space)
     topology.resize(individuals, probability=topology_prob, space=space)

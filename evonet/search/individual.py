@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from evonet.network.prior import Prior
+from evonet.bayes.posterior import Posterior
+from evonet.bayes.prior import Prior
+from evonet.network.structure import Structure
 
 
 class Fitness(base.Fitness):
@@ -40,26 +42,47 @@ class Individual:
     ----------
     genes : ndarray
         The weights, or their bits under a binary coding.
+    structure : Structure or None
+        A graph's. Among dense layers the genome's length gives the structure, and this is None.
     fitness : Fitness
     loss : float or None
         The mean training loss at the last evaluation.
     prior : Prior or None
         The penalty that Bayesian refinement has learnt for this network or its parent.
+    posterior : Posterior or None
+        The last that was worked out for it or its parent; ``Space.posterior`` checks which.
+    lineage : int
+        Which founder a graph descends from.
     """
 
-    __slots__ = ("fitness", "genes", "loss", "prior")
+    __slots__ = ("fitness", "genes", "lineage", "loss", "posterior", "prior", "structure")
 
-    def __init__(self, genes: np.ndarray, prior: Prior | None = None) -> None:
-        self.genes, self.prior = genes, prior
+    def __init__(
+        self,
+        genes: np.ndarray,
+        prior: Prior | None = None,
+        structure: Structure | None = None,
+        lineage: int = 0,
+    ) -> None:
+        self.genes, self.prior, self.structure, self.lineage = genes, prior, structure, lineage
+        self.posterior: Posterior | None = None
         self.fitness = Fitness()
         self.loss: float | None = None
 
     def clone(self, _memo: Any = None) -> "Individual":
-        twin = Individual(self.genes.copy(), self.prior)
-        twin.fitness.wvalues, twin.loss = self.fitness.wvalues, self.loss
+        twin = Individual(self.genes.copy(), self.prior, self.structure, self.lineage)
+        twin.fitness.wvalues, twin.loss, twin.posterior = (
+            self.fitness.wvalues,
+            self.loss,
+            self.posterior,
+        )
         return twin
 
     __copy__ = __deepcopy__ = clone
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        """Without the posterior, which holds the whole table."""
+        return None, {name: getattr(self, name) for name in self.__slots__} | {"posterior": None}
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -82,7 +105,9 @@ class Individual:
         return np.array(self.genes, dtype=dtype, copy=copy)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Individual) and np.array_equal(self.genes, other.genes)
+        if not isinstance(other, Individual):
+            return False
+        return self.structure == other.structure and np.array_equal(self.genes, other.genes)
 
     def __repr__(self) -> str:
         return f"Individual({len(self)} genes, fitness={self.fitness.values})"

@@ -1,75 +1,65 @@
-"""Crossover that keeps the most useful hidden units of both parents and of some new ones."""
+"""Crossover that keeps the most useful hidden units of both parents and of some new ones.
+
+It is for one dense layer. A *unit* here is a row of its input weights and then its bias.
+"""
 
 import numpy as np
 
-from evonet.network.architecture import Layers
-from evonet.network.objective import Objective
-from evonet.network.prior import Prior
-from evonet.network.rows import Rows
+from evonet.bayes.prior import Prior
+from evonet.kernels.priors import HIDDEN_TO_OUTPUT
+from evonet.network.functions import OUTPUT_ACTIVATIONS, activated
+from evonet.network.objective import Objective, TrainingSet
 from evonet.search.individual import Individual
-from evonet.search.space import Space
+from evonet.search.space import LayerSpace
 
 _MOST_ROWS = 1024
 _N_FRESH = 16
 _MOST_FORGOTTEN = 2
 _SIZE_SPREAD = 1.8
-_MOST_INPUTS_FOR_A_LINE = 200
 
 
-def pool(firsts: list[Individual], seconds: list[Individual], *, space: Space) -> None:
+def pool(firsts: list[Individual], seconds: list[Individual], *, space: LayerSpace) -> None:
     """Each child is its parents' and some random units, pruned to about its own parent's size."""
-    objective, rng = space.problem.objective, space.rng
-    architecture, (low, high) = objective.architecture, space.problem.sizes
+    rng, (low, high) = space.rng, space.sizes
     for pair in zip(firsts, seconds, strict=True):
-        genomes = [space.decode(parent) for parent in pair]
-        for child, own, other in zip(pair, genomes, genomes[::-1], strict=True):
-            size = architecture.size(own) + round(rng.normal(0, _SIZE_SPREAD))
+        parents = [_units(space, space.decode(parent)) for parent in pair]
+        for child, own, other in zip(pair, parents, parents[::-1], strict=True):
+            size = min(max(len(own) + round(rng.normal(0, _SIZE_SPREAD)), low), high)
             # Units trained together outbid any newcomer, so a child first forgets some of its own.
-            kept = rng.permutation(architecture.units(own))[rng.integers(_MOST_FORGOTTEN) + 1 :]
-            theirs = architecture.units(other)[: 0 if np.array_equal(own, other) else None]
-            units = np.vstack([kept, theirs, fresh_units(objective, child.prior, rng)])
-            genome = best_units(objective, own, child.prior, units, min(max(size, low), high))
-            child.genes = space.coding.encode(genome)
+            kept = rng.permutation(own)[rng.integers(_MOST_FORGOTTEN) + 1 :]
+            theirs = other[: 0 if np.array_equal(own, other) else None]
+            units = np.vstack([kept, theirs, _fresh_units(space, own)])
+            child.genes = space.coding.encode(_best_units(space, child, units, size))
 
 
-def fresh_units(objective: Objective, prior: Prior | None, rng: np.random.Generator) -> np.ndarray:
-    """Random units that use the inputs which have proved relevant, and bend near some row."""
-    architecture, inputs = objective.architecture, objective.rows.inputs
-    units, n = architecture.random_units(_N_FRESH, rng), architecture.n_inputs
-    relevance = prior.alphas[:n] ** -0.5 if prior else np.ones(n)
-    sharpness = np.exp(rng.random((_N_FRESH, 1)))
-    units[:, :n] *= sharpness * (relevance / np.sqrt(np.mean(relevance**2)))
+def _units(space: LayerSpace, genome: np.ndarray) -> np.ndarray:
+    layers = space.layers
+    return genome[layers.n_outputs :].reshape(-1, layers.unit_length)[:, : layers.n_inputs + 1]
+
+
+def _fresh_units(space: LayerSpace, parent: np.ndarray) -> np.ndarray:
+    """Random units that use the inputs which the parent does, and bend near some row."""
+    rng, inputs = space.rng, space.problem.data.rows.inputs
+    units = _units(space, space.layers.random_genome(_N_FRESH, rng))
+    relevance = np.square(parent[:, :-1]).sum(axis=0)
+    relevance = np.sqrt(0.8 * relevance / (relevance.mean() or 1) + 0.2)
+    units[:, :-1] *= np.exp(rng.random((_N_FRESH, 1))) * relevance
     anchors = inputs[(rng.random(_N_FRESH) * len(inputs)).astype(int)]
-    units[:, n] = -np.einsum("ij,ij->i", units[:, :n], anchors)
-    if n <= _MOST_INPUTS_FOR_A_LINE:
-        # One is the best straight line, in a unit's straight middle: descent is slow to get there.
-        inputs, targets, weights = objective.rows.head(_MOST_ROWS)
-        target, weighted = targets[:, rng.integers(targets.shape[1])], inputs.T * weights
-        gram = weighted @ inputs
-        ridge = prior.alphas[:n] * prior.alphas[-2] / prior.beta if prior else 1.0
-        gram[np.diag_indices(n)] += ridge + 1e-10 * gram.diagonal()
-        line = np.linalg.solve(gram, weighted @ (target - target.mean()))
-        units[0, :n], units[0, n] = (
-            line * 10 ** rng.uniform(-2, 0) / ((inputs @ line).std() or 1),
-            0,
-        )
+    units[:, -1] = -np.einsum("ij,ij->i", units[:, :-1], anchors)
     return units
 
 
-def best_units(
-    objective: Objective, parent: np.ndarray, prior: Prior | None, units: np.ndarray, size: int
-) -> np.ndarray:
+def _best_units(space: LayerSpace, parent: Individual, units: np.ndarray, size: int) -> np.ndarray:
     """Solve the output layer by ridge regression, and drop the unit missed least until ``size``."""
-    architecture, n = objective.architecture, objective.architecture.n_inputs
-    inputs, targets, weights = _as_least_squares(objective, parent)
-    pooled = np.concatenate([np.zeros(architecture.n_outputs), units.ravel()])
-    design = np.column_stack([np.ones(len(inputs)), architecture.hidden(pooled, inputs)])
-    weighted = design.T * weights
-    gram = weighted @ design
-    ridge = prior.alphas[-2] / prior.beta if prior else 1e-3 * weights.mean()
-    gram[np.diag_indices_from(gram)] += ridge + 1e-10 * gram.diagonal()
+    data, prior = space.problem.data.sample(_MOST_ROWS), parent.prior
+    targets, weights = _as_least_squares(space, parent, data)
+    hidden = activated(space.layers.activation, np.roll(units, 1, axis=1) @ data.lines.inputs)
+    design = np.vstack([data.lines.inputs[:1], hidden])
+    weighted = design * weights
+    gram = weighted @ design.T
+    gram[np.diag_indices_from(gram)] += _ridge(prior, weights) + 1e-10 * gram.diagonal()
     inverse = np.linalg.inv(gram)
-    solution = inverse @ (weighted @ targets)
+    solution = inverse @ (weighted @ targets.T)
 
     kept = list(range(1, len(gram)))
     while len(kept) > size:
@@ -78,21 +68,23 @@ def best_units(
         column = inverse[:, unit, None] / inverse[unit, unit]
         solution -= column * solution[unit]
         inverse -= column * inverse[unit]
-    chosen = units[np.array(kept) - 1]
-    return architecture.join(Layers(chosen[:, :n].T, chosen[:, n], solution[kept], solution[0]))
+    return np.append(solution[0], np.hstack([units[np.array(kept) - 1], solution[kept]]))
 
 
-def _as_least_squares(objective: Objective, parent: np.ndarray) -> Rows:
-    """A sample of rows whose targets are scores: one Newton step on from the parent's."""
-    architecture, (inputs, targets, weights) = (
-        objective.architecture,
-        objective.rows.head(_MOST_ROWS),
-    )
-    weights = weights * (objective.total_weight / weights.sum())
-    if architecture.output_activation == "identity":
-        return Rows(inputs, targets, weights)
-    scores = architecture.scores(parent, architecture.hidden(parent, inputs))
-    outputs = architecture.outputs(scores)
-    slopes = (outputs * (1 - outputs)).max(axis=1) + 0.003  # so that sure rows keep some say
-    stepped = scores + (targets - outputs) / slopes[:, None]
-    return Rows(inputs, stepped, weights * (slopes**2 if objective.squared else slopes))
+def _ridge(prior: Prior | None, weights: np.ndarray) -> float:
+    return prior.scales[HIDDEN_TO_OUTPUT] / prior.beta if prior else 1e-3 * weights.mean()
+
+
+def _as_least_squares(
+    space: LayerSpace, parent: Individual, data: TrainingSet
+) -> tuple[np.ndarray, np.ndarray]:
+    """Targets for the outputs' sums, one Newton step on from the parent's; and row weights."""
+    _, targets, weights = data.lines
+    weights = weights * (space.problem.data.total_weight / data.total_weight)
+    if data.output_activation == "identity":
+        return targets, weights
+    trace = Objective(data, space.structure(parent)).trace(space.weights(parent))
+    sums = trace.values[-data.n_outputs :]
+    outputs = OUTPUT_ACTIVATIONS[data.output_activation](sums.T).T
+    slopes = (outputs * (1 - outputs)).max(axis=0) + 0.003  # so that sure rows keep some say
+    return sums + (targets - outputs) / slopes, weights * (slopes**2 if data.squared else slopes)

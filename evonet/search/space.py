@@ -1,57 +1,184 @@
 """The networks that a toolbox searches."""
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
+from evonet.bayes.kronecker import FactoredPosterior
+from evonet.bayes.posterior import ExactPosterior, Posterior
+from evonet.bayes.prior import Prior
+from evonet.network.layers import Layers
+from evonet.network.network import Network
+from evonet.network.objective import Objective
+from evonet.network.structure import Structure
+from evonet.network.threads import spread
+from evonet.refinement import Descent
+from evonet.search import criteria
 from evonet.search.coding import Coding
-from evonet.search.individual import Individual, pack
+from evonet.search.individual import Individual
 from evonet.search.problem import Problem
 from evonet.search.run import Run
 
 
 @dataclass(eq=False)
-class Space(Run):
+class Space(Run, ABC):
     """A search among networks: its problem, and how a network is written as genes."""
 
     problem: Problem
     coding: Coding
 
+    @abstractmethod
+    def structure(self, individual: Individual) -> Structure: ...
+
+    @abstractmethod
+    def weights(self, individual: Individual) -> np.ndarray:
+        """In the structure's order."""
+
+    @abstractmethod
+    def store(self, individual: Individual, structure: Structure, weights: np.ndarray) -> None:
+        """Make the individual this network."""
+
+    @abstractmethod
+    def admits(self, structure: Structure) -> bool: ...
+
+    @abstractmethod
+    def is_wide(self, structure: Structure) -> bool:
+        """Whether the whole Gauss-Newton matrix costs more time than its better steps save."""
+
+    @abstractmethod
+    def structure_cost(self, structure: Structure) -> float:
+        """The negative log of its prior probability."""
+
+    @abstractmethod
+    def random_population(self, n: int | None = None) -> list[Individual]: ...
+
+    @abstractmethod
+    def random_individual(self) -> Individual: ...
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        return self.problem.bounds.sizes
+
+    @property
+    def layers(self) -> Layers:
+        return self.problem.bounds.layers
+
     @cached_property
-    def unit_length(self) -> int:
-        return self.problem.architecture.unit_length * self.coding.width
-
-    def length(self, size: int) -> int:
-        """The genes of a network with ``size`` hidden units."""
-        return self.problem.architecture.length(size) * self.coding.width
-
-    def size(self, individual: Individual) -> int:
-        return len(individual.genes) // self.unit_length
+    def first_prior(self) -> Prior:
+        return Prior.first(self.problem.data, self.layers.activation)
 
     def decode(self, individual: Individual) -> np.ndarray:
         return self.coding.decode(individual.genes)
 
-    def encode(self, weights: np.ndarray) -> Individual:
-        return Individual(self.coding.encode(np.array(weights, dtype=np.float64)))
+    def encode(self, weights: np.ndarray, structure: Structure | None = None) -> Individual:
+        return Individual(self.coding.encode(np.array(weights, dtype=np.float64)), None, structure)
+
+    def network(self, individual: Individual) -> Network:
+        return self.problem.network(self.weights(individual), self.structure(individual))
+
+    def posterior(self, individual: Individual) -> Posterior:
+        """The one that the individual carries, if its network has not changed since."""
+        structure, weights = self.structure(individual), self.weights(individual)
+        known, data = individual.posterior, self.problem.data
+        current = known and known.objective.data is data and known.objective.structure is structure
+        if not (known and current and known.weights.tobytes() == weights.tobytes()):
+            kind = FactoredPosterior if self.is_wide(structure) else ExactPosterior
+            prior = individual.prior or self.first_prior
+            known = individual.posterior = kind(Objective(data, structure), weights.copy(), prior)
+        return known
+
+    def take_over(self, individual: Individual, descent: Descent) -> None:
+        """Give the individual what a refinement has found."""
+        self.store(individual, descent.objective.structure, descent.weights)
+        individual.prior, individual.posterior = descent.learnt_prior, descent.posterior
+
+    def goal(self, individual: Individual) -> float:
+        """The log evidence that a child must come near, if it is to survive."""
+        return -math.inf
+
+    def evaluate(self, individuals: list[Individual]) -> list[tuple[float]]:
+        """Each individual's fitness; their ``loss`` is set too."""
+        if self.problem.alpha is None:
+            scores = spread(self._by_evidence, individuals)
+        else:
+            fewest = self.layers.length(self.sizes[0])
+            scores = criteria.akaike(
+                self.problem.data, *self._joined(individuals), fewest, self.problem.alpha
+            )
+        for individual, (loss, _) in zip(individuals, scores, strict=True):
+            individual.loss = loss
+        return [(fitness,) for _, fitness in scores]
+
+    def _by_evidence(self, individual: Individual) -> tuple[float, float]:
+        return criteria.negative_log_evidence(self.posterior(individual), self.structure_cost)
+
+    def _joined(self, individuals: list[Individual]) -> tuple[list[Structure], np.ndarray]:
+        """The structures, and all the weights end to end."""
+        weights = np.concatenate([self.weights(individual) for individual in individuals])
+        return [self.structure(individual) for individual in individuals], weights
+
+
+class LayerSpace(Space):
+    """Dense layers, whose genome's length gives their size."""
+
+    def length(self, size: int) -> int:
+        """The genes of a network with ``size`` units in each hidden layer."""
+        return self.layers.length(size) * self.coding.width
+
+    def size(self, individual: Individual) -> int:
+        return self._shape(len(individual.genes))[0]
+
+    def structure(self, individual: Individual) -> Structure:
+        return self._shape(len(individual.genes))[1]
+
+    def weights(self, individual: Individual) -> np.ndarray:
+        return self.decode(individual)[self._shape(len(individual.genes))[2]]
+
+    def store(self, individual: Individual, structure: Structure, weights: np.ndarray) -> None:
+        individual.genes = self.coding.encode(self.layers.encode(weights))
+
+    def admits(self, structure: Structure) -> bool:
+        (low, high), size = self.sizes, structure.n_hidden // self.layers.n_layers
+        return low <= size <= high and structure == self.layers.structure(size)
+
+    def is_wide(self, structure: Structure) -> bool:
+        """Decided by the largest network of the search, so that all are judged alike."""
+        return has_wide_layers(self.problem)
+
+    def structure_cost(self, structure: Structure) -> float:
+        return criteria.cost_of_layers(structure, self.problem.data.squared)
 
     def random_individual(self) -> Individual:
-        low, high = self.problem.sizes
+        low, high = self.sizes
         return self._random(int(self.rng.integers(low, high + 1)))
 
     def random_population(self, n: int | None = None) -> list[Individual]:
         """Sizes are spread evenly over the range, from the largest down."""
-        low, high = self.problem.sizes
+        low, high = self.sizes
         n = self.population_size if n is None else n
         return [self._random(high - i * (high - low + 1) // n) for i in range(n)]
 
-    def evaluate(self, individuals: list[Individual]) -> list[tuple[float]]:
-        """Each individual's fitness, from one call of the kernel; their ``loss`` is set too."""
-        genes, starts = pack(individuals)
-        losses, fitness = self.problem.score(self.coding.decode(genes), starts // self.coding.width)
-        for individual, loss in zip(individuals, losses.tolist(), strict=True):
-            individual.loss = loss
-        return list(zip(fitness.tolist()))
-
     def _random(self, size: int) -> Individual:
-        return self.encode(self.problem.architecture.random_genome(size, self.rng))
+        return self.encode(self.layers.random_genome(size, self.rng))
+
+    @cached_property
+    def _shape(self) -> Callable[[int], tuple[int, Structure, np.ndarray]]:
+        """From a number of genes to the size, the structure, and the order of its weights."""
+
+        @cache
+        def shape(n_genes: int) -> tuple[int, Structure, np.ndarray]:
+            size = self.layers.size(n_genes // self.coding.width)
+            return size, self.layers.structure(size), self.layers.order(size)
+
+        return shape
+
+
+def has_wide_layers(problem: Problem) -> bool:
+    layers, (_, largest) = problem.bounds.layers, problem.bounds.sizes
+    # Exact steps pay most in regression, where a fit can be right to several digits.
+    most_weights = 1000 if problem.output_activation == "identity" else 400
+    return layers.unit_length > 28 or layers.length(largest) > most_weights

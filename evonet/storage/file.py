@@ -9,11 +9,12 @@ from sklearn.pipeline import Pipeline
 import evonet
 from evonet.files import PathLike, read_bytes, write_files
 from evonet.model import Model
+from evonet.storage.migration import MIGRATIONS
 from evonet.storage.reading import read_model
 from evonet.storage.writing import describe_model
 
 FORMAT = "evonet-model"
-VERSION = 1
+VERSION = 2
 
 
 def save(model: Any, path: PathLike) -> None:
@@ -37,12 +38,14 @@ def load(path: PathLike) -> Any:
         raise ValueError(f"{path} is damaged, or is not a model file: {error}.") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is not an evonet model file.")
-    if (version := document.get("version")) != VERSION:
+    if (version := document.get("version", 0)) not in range(1, VERSION + 1):
         raise ValueError(
-            f"{path} has format version {version!r}, and this evonet reads version {VERSION}. "
+            f"{path} has format version {version!r}, and this evonet reads 1 to {VERSION}. "
             "If a newer evonet saved it, upgrade."
         )
     try:
+        for migrate in MIGRATIONS[int(version) - 1 :]:
+            document = migrate(document)
         model = read_model(document)
         if document["steps"] is None and model.encoder is None:
             return model.estimator

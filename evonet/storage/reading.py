@@ -1,6 +1,5 @@
 """From the plain values of a file to a model, trusting none of them."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,36 +10,36 @@ from evonet.estimators import ESTIMATORS
 from evonet.estimators.fit import Fit
 from evonet.estimators.planning import PARTS
 from evonet.model import Model
-from evonet.network.architecture import Architecture, Layers
-from evonet.network.functions import ACTIVATIONS, OUTPUT_ACTIVATIONS
 from evonet.network.network import Network
-from evonet.network.scaling import Scaling, Warp
+from evonet.storage.networks import read_network
+from evonet.storage.values import Document, read_array, read_number, read_texts
 from evonet.tables.encoder import Input, TableEncoder
-from evonet.training.plan import Outcome
-from evonet.uncertainty.spread import Spread
+from evonet.training.plan import Outcome, Solution
+from evonet.uncertainty.spread import Spread, basis_size
 
-Document = dict[str, Any]
-_RECORD = ("gen", "nevals", "steps", "best", "mean", "loss", "hidden_size")
+_RECORD = ("gen", "nevals", "steps", "best", "mean", "loss", "hidden_size", "n_weights")
 
 
 def read_model(document: Document) -> Model:
     kind, regression = ESTIMATORS[document["task"]], document["task"] == "regression"
     parameters = _parameters(document["parameters"])
-    ranges = _array(document, "feature_range", 2, None)
+    ranges = read_array(document, "feature_range", 2, None)
     require("feature_range", "a high below its low", (ranges[0] <= ranges[1]).all(), "ordered")
     n_features, members = ranges.shape[1], document["members"]
-    n_outputs = len(_array(members[0], "output_biases", None))
+    n_outputs = len(read_array(members[0]["target_scaling"], "centre", None))
     shared: Document = {
         "n_features_in_": n_features,
         "input_range_": ranges,
-        "whole_inputs_": _array(document, "whole_features", n_features).astype(bool),
+        "whole_inputs_": read_array(document, "whole_features", n_features).astype(bool),
     }
     if document["feature_names"] is not None:
         shared["feature_names_in_"] = np.array(
-            _texts(document, "feature_names", n_features), object
+            read_texts(document, "feature_names", n_features), object
         )
     if document["target_names"] is not None:
-        shared["target_names_"] = _texts(document, "target_names", n_outputs if regression else 1)
+        shared["target_names_"] = read_texts(
+            document, "target_names", n_outputs if regression else 1
+        )
     if regression:
         shared["n_outputs_"] = n_outputs
     else:
@@ -84,87 +83,67 @@ def _encoder(saved: list[Document] | None, n_features: int) -> TableEncoder | No
     encoder = TableEncoder()
     encoder.inputs_ = []
     for item in saved:
-        name, fill, levels = item["name"], item["fill"], tuple(_texts(item, "levels", None))
+        name, fill, levels = item["name"], item["fill"], tuple(read_texts(item, "levels", None))
         require("An input's name", name, isinstance(name, str), "text")
         if levels:
             check_choice("fill", fill, levels)
-        encoder.inputs_.append(Input(name, fill if levels else float(_array(item, "fill")), levels))
+        encoder.inputs_.append(
+            Input(name, fill if levels else float(read_array(item, "fill")), levels)
+        )
     width = sum(item.width for item in encoder.inputs_)
     require("The width of the inputs", width, width == n_features, str(n_features))
     return encoder
 
 
-def _fit(member: Document, n: int, m: int, regression: bool) -> Fit:
-    check_choice("activation", member["activation"], ACTIVATIONS)
-    check_choice("output_activation", member["output_activation"], OUTPUT_ACTIVATIONS)
-    architecture = Architecture(n, m, member["activation"], member["output_activation"])
-    size = len(_array(member, "hidden_biases", None))
-    shapes = zip(Layers._fields, [(n, size), (size,), (size, m), (m,)], strict=True)
-    genome = architecture.join(Layers(*(_array(member, key, *shape) for key, shape in shapes)))
-    scalings = _scaling(member["input_scaling"], n), _scaling(member["target_scaling"], m)
-    spread = None
-    if regression:
-        spread_shapes = {
-            "noise": (m,), "noise_slope": (m,), "score_range": (2, m),
-            "leverage_root": (size + 1, size + 1), "input_range": (2, n), "drift": (m,),
-        }  # fmt: skip
-        spread = Spread(
-            **{key: _array(member["spread"], key, *shape) for key, shape in spread_shapes.items()}
-        )
-    outliers = np.array([int(row) for row in member["outliers"]], dtype=np.intp)
-    temperature = float(_array(member, "temperature"))
-    network = Network(architecture, genome, *scalings)
-    return Fit(network, _outcome(member, genome), outliers, spread, temperature)
+def _fit(member: Document, n_features: int, n_outputs: int, regression: bool) -> Fit:
+    network = read_network(member, n_features, n_outputs)
+    allowed = ["graph", "layers"] if network.structure.layer_sizes else ["graph"]
+    check_choice("topology", member["topology"], allowed)
+    check_number("least_probability", member["least_probability"], 0, 1, above=not regression)
+    return Fit(
+        network,
+        member["topology"],
+        _outcome(member, network),
+        _spread(member["spread"], network) if regression else None,
+        float(read_array(member, "temperature")),
+        float(member["least_probability"]),
+        *(np.array([int(row) for row in member[key]], np.intp) for key in ("suspects", "outliers")),
+    )
 
 
-def _outcome(member: Document, genome: np.ndarray) -> Outcome:
+def _spread(saved: Document, network: Network) -> Spread:
+    structure, m = network.structure, network.structure.n_outputs
+    shapes = {
+        "noise": (m,), "noise_slope": (m,), "score_range": (2, m),
+        "input_range": (2, structure.n_inputs), "drift": (m,),
+    }  # fmt: skip
+    sizes = [basis_size(structure, output) for output in structure.outputs]
+    roots = [
+        read_array({"leverage_roots": root}, "leverage_roots", size, size)
+        for root, size in zip(saved["leverage_roots"], sizes, strict=True)
+    ]
+    return Spread(
+        leverage_roots=roots,
+        **{key: read_array(saved, key, *shape) for key, shape in shapes.items()},
+    )
+
+
+def _outcome(member: Document, network: Network) -> Outcome:
     history = tools.Logbook()
     for record in member["history"]:
         history.header = list(dict.fromkeys([*_RECORD, *record]))
-        history.record(**{key: _number(record[key]) for key in history.header})
+        history.record(**{key: read_number(record[key]) for key in history.header})
     memory = {}
     if member["pheromone"] is not None:
-        memory["pheromone"] = _array(member, "pheromone", 2, None)
+        memory["pheromone"] = read_array(member, "pheromone", 2, None)
     return Outcome(
-        weights=genome,
-        loss=_number(member["loss"]),
+        best=Solution(network.structure, network.weights),
+        loss=read_number(member["loss"]),
         stop_reason=str(member["stop_reason"]),
         history=history,
-        loss_curve=[_number(loss) for loss in member["loss_curve"]],
+        loss_curve=[read_number(loss) for loss in member["loss_curve"]],
         n_evaluations=int(member["n_evaluations"]),
         n_steps=int(member["n_steps"]),
-        least_losses={int(size): _number(loss) for size, loss in member["least_losses"]},
+        least_losses={int(size): read_number(loss) for size, loss in member["least_losses"]},
         memory=memory,
     )
-
-
-def _scaling(saved: Document, count: int) -> Scaling:
-    scale, warps = _array(saved, "scale", count), {}
-    require("scale", scale.min(), scale.min() > 0, "positive")
-    for warp in saved["warps"]:
-        check_number("column", warp["column"], 0, count - 1, whole=True)
-        check_number("width", warp["width"], 0, above=True)
-        warps[warp["column"]] = Warp(*(float(_array(warp, key)) for key in Warp._fields))
-    return Scaling(_array(saved, "centre", count), scale, warps)
-
-
-def _array(saved: Document, key: str, *shape: int | None) -> np.ndarray:
-    array = np.array(saved[key])
-    fits = array.ndim == len(shape) and all(
-        n in (None, have) for n, have in zip(shape, array.shape, strict=True)
-    )
-    if not (fits and array.size and array.dtype.kind in "bif" and np.isfinite(array).all()):
-        raise ValueError(f"{key!r} must hold finite numbers in the shape {shape}.")
-    return array.astype(np.float64)
-
-
-def _texts(saved: Document, key: str, count: int | None) -> list[str]:
-    texts = saved[key]
-    holds = isinstance(texts, list) and all(isinstance(text, str) for text in texts)
-    require(key, texts, holds and count in (None, len(texts)), f"a list of {count or 'any'} texts")
-    return texts
-
-
-def _number(value: Any) -> float:
-    require("A loss or count", value, value is None or isinstance(value, int | float), "a number")
-    return math.inf if value is None else value

@@ -8,7 +8,7 @@ import numpy as np
 from evonet.estimators import EvoMLP
 from evonet.estimators.planning import PARTS
 from evonet.model import Model
-from evonet.network.scaling import Scaling
+from evonet.network.scaling import TRANSFORMS, Scaling
 
 
 def describe_model(model: Model) -> dict[str, Any]:
@@ -63,13 +63,18 @@ def _member(member: EvoMLP) -> dict[str, Any]:
     outcome = fit.outcome
     return {
         "seed": member.random_state if isinstance(member.random_state, int) else None,
-        "activation": network.architecture.activation,
-        "output_activation": network.architecture.output_activation,
+        "topology": fit.topology,
+        "output_activation": network.output_activation,
         "input_scaling": _scaling(network.inputs),
         "target_scaling": _scaling(network.targets),
-        **network.layers._asdict(),
+        "units": [
+            {**unit._asdict(), "weights": weights, "limits": network.limits.get(index)}
+            for index, (_, unit, weights) in enumerate(network.structure.walk(network.weights))
+        ],
+        "least_probability": fit.least_probability,
         "temperature": fit.temperature,
         "spread": fit.spread and vars(fit.spread),
+        "suspects": fit.suspects,
         "outliers": fit.outliers,
         "loss": outcome.loss,
         "stop_reason": outcome.stop_reason,
@@ -83,16 +88,20 @@ def _member(member: EvoMLP) -> dict[str, Any]:
 
 
 def _scaling(scaling: Scaling) -> dict[str, Any]:
-    warps = [{"column": column, **warp._asdict()} for column, warp in scaling.warps.items()]
-    return {"centre": scaling.centre, "scale": scaling.scale, "warps": warps}
+    names = {kind: name for name, kind in TRANSFORMS.items()}
+    transforms = [
+        {"index": index, "kind": names[type(transform)], **transform._asdict()}
+        for index, transform in scaling.transforms.items()
+    ]
+    return vars(scaling) | {"transforms": transforms}
 
 
 def _plain(value: Any) -> Any:
-    """JSON's own types. It has no infinity, so an overflowed loss becomes null."""
+    """JSON's own types. It has no infinity, so an overflowed loss or an open limit is null."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
-    return None if value == math.inf else value
+    return None if value in (math.inf, -math.inf) else value

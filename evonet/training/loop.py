@@ -27,7 +27,7 @@ class Evolution:
     def resume(self, population: list[Individual]) -> None:
         """Start from an earlier fit's individuals, judged on today's rows."""
         if population:
-            self.hybrid.reassess(population)
+            self.trainer.evaluate(population)
             self.hybrid.toolbox.update(population)
             self.trainer.space.generation = 0
             self._best = ranked(population)[0].clone()
@@ -39,7 +39,7 @@ class Evolution:
             self.history.header = list(record)
             self.history.record(**record)
             show(record)
-            if reason := stopping.reason(record, self.hybrid.watched):
+            if reason := stopping.reason(record, self.hybrid.watched, self.trainer.space.spent):
                 return reason
 
     def _record(self, population: list[Individual]) -> Record:
@@ -49,6 +49,7 @@ class Evolution:
             self._best = leader.clone()
         finite = [value for value in fitness if value < math.inf] or [math.inf]
         before, self._recorded = self._recorded, (self.trainer.n_evaluations, self.trainer.n_steps)
+        structure = self.trainer.space.structure(self._best)
         return {
             "gen": len(self.history),
             "nevals": self._recorded[0] - before[0],
@@ -56,6 +57,7 @@ class Evolution:
             "best": self._best.fitness.values[0],
             "mean": max(sum(finite) / len(finite), min(finite)),  # the sum's rounding aside
             "loss": loss_of(self._best),
-            "hidden_size": self.trainer.space.size(self._best),
+            "hidden_size": structure.n_hidden,
+            "n_weights": structure.n_weights,
             **self.hybrid.notes,
         }

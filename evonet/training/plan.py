@@ -8,44 +8,54 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import tools
 
-from evonet.network.prior import Prior
+from evonet.bayes.prior import Prior
+from evonet.network.structure import Structure
 from evonet.refinement import Refiner
-from evonet.search import Algorithm
+from evonet.search import Algorithm, Problem
+from evonet.training.budget import Budget
 from evonet.training.hybrids import Hybrid
 from evonet.training.stopping import Record
 
 
 class Plan(NamedTuple):
-    """An estimator's parameters, checked, and with every "auto" decided."""
+    """An estimator's method, checked, and with every "auto" decided that needs no table."""
 
     algorithm: Algorithm
     refiner: Refiner | None
     hybrid: type[Hybrid]
-    alpha: float | None  # None is Bayesian
-    may_grow: bool  # whether the last refinement may add units
-    population_size: int
-    n_generations: int
-    n_iter_no_change: int | None
+    topology: str
+    alpha: float | None  # of the refiner; None is Bayesian
+    stated_budget: dict[str, Any]  # the fields of a Budget that the user has set
     target_loss: float | None
     deadline: float
     callback: Callable[[Record], Any] | None
     verbose: int
+
+    def budget(self, problem: Problem) -> Budget:
+        return self.hybrid.budget_for(problem)._replace(**self.stated_budget)
+
+
+class Solution(NamedTuple):
+    """A network on a problem's scaled inputs and targets."""
+
+    structure: Structure
+    weights: np.ndarray
+    prior: Prior | None = None
 
 
 @dataclass
 class Outcome:
     """What a training found, and all that a warm start resumes from."""
 
-    weights: np.ndarray
-    prior: Prior | None = None
+    best: Solution
     loss: float = math.inf
+    luck: float = 0.0  # about how much log-likelihood the choice of structure has won by chance
     stop_reason: str = ""
     history: tools.Logbook = field(default_factory=tools.Logbook)
     loss_curve: list[float] = field(default_factory=list)
     n_evaluations: int = 0
     n_steps: int = 0
-    least_losses: dict[int, float] = field(default_factory=dict)  # by hidden size
-    population: list[tuple[np.ndarray, Prior | None]] = field(default_factory=list)
+    least_losses: dict[int, float] = field(default_factory=dict)  # by the number of hidden units
+    population: list[Solution] = field(default_factory=list)
     memory: dict[str, Any] = field(default_factory=dict)  # the algorithm's and the hybrid's
-    seed: int = 0  # of the pilot fits, so that a warm start prepares the table alike
     setting: str = ""  # under which that memory was made

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Record = dict[str, Any]
-_MEANINGFUL = 1e-3  # the least relative gain in fitness that counts as progress
+_LOG_SCALE = 3.0
+_LEAST_LOSS = 1e-4
+_MEANINGFUL = 1e-3  # the least gain that counts as progress, as a share of the loss
 
 
 @dataclass
@@ -17,6 +19,9 @@ class Stopping:
     target_loss: float | None = None
     deadline: float = math.inf  # on the clock of time.monotonic
     callback: Callable[[Record], Any] | None = None
+    max_work: float = math.inf
+    more_patience: float = 0.0
+    logarithmic: bool = False  # whether the fitness is half the logarithm of a loss
     _generations: int = field(default=0, init=False)
     _stalled: int = field(default=0, init=False)
     _lowest: float = field(default=math.inf, init=False)
@@ -24,17 +29,20 @@ class Stopping:
     def out_of_time(self) -> bool:
         return time.monotonic() >= self.deadline
 
-    def reason(self, record: Record, watched: str) -> str | None:
-        """The parameter that ends the search after this generation, if one does."""
+    def reason(self, record: Record, watched: str, spent: float) -> str | None:
+        """What ends the search after this generation, if anything does."""
         self._generations += 1
         self._stalled += 1
-        if record[watched] + _MEANINGFUL * abs(record[watched]) < self._lowest:
+        scale = _LOG_SCALE if self.logarithmic else abs(record[watched])
+        if record[watched] + _MEANINGFUL * scale < self._lowest:
             self._lowest, self._stalled = record[watched], 0
+        decades = -math.log10(min(max(record["loss"], _LEAST_LOSS), 1))
+        patience = (self.n_iter_no_change or math.inf) + self.more_patience * decades
         reasons = {
             "callback": self.callback is not None and self.callback(dict(record)),
             "target_loss": self.target_loss is not None and record["loss"] <= self.target_loss,
             "max_time": self.out_of_time(),
-            "n_generations": self._generations >= self.n_generations,
-            "n_iter_no_change": self._stalled >= (self.n_iter_no_change or math.inf),
+            "n_generations": self._generations >= self.n_generations or spent >= 1,
+            "n_iter_no_change": self._stalled >= patience,
         }
         return next((name for name, holds in reasons.items() if holds), None)

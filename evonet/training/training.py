@@ -5,102 +5,107 @@ import time
 from contextlib import suppress
 
 import numpy as np
+from deap import tools
 
 from evonet.limits import check_limit
+from evonet.refinement import Descent
 from evonet.search import Problem
 from evonet.search.individual import Individual, loss_of
-from evonet.training.finishing import Finishing
+from evonet.search.space import Space
+from evonet.training.finishing import finish
 from evonet.training.loop import Evolution
-from evonet.training.plan import Outcome, Plan
+from evonet.training.plan import Outcome, Plan, Solution
 from evonet.training.progress import progress_bar
 from evonet.training.stopping import Stopping
 from evonet.training.trainer import Trainer
 
+_LUCK = 0.2  # of the structure's cost
 _SEARCH_SHARE = 0.8  # of max_time, when a last refinement must follow
-_SEARCH_ROWS = 2048, 6144  # the least and the most
-_SEARCH_ROWS_PER_WEIGHT = 8
 
 
 def train(
     problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Outcome | None = None
 ) -> Outcome:
     """Ctrl-C ends it with the best network so far."""
-    outcome = copy.deepcopy(earlier) or Outcome(np.empty(0))
-    finishes = plan.refiner is not None and plan.hybrid.finishes
-    now = time.monotonic()
-    stopping = Stopping(
-        plan.n_generations,
-        plan.n_iter_no_change,
-        plan.target_loss,
-        now + (plan.deadline - now) * (_SEARCH_SHARE if finishes else 1),
-        plan.callback,
-    )
-    trainer = _trainer(problem, plan, rng, stopping)
-    if outcome.setting == (setting := _setting(plan, trainer)):
-        trainer.space.memory = outcome.memory
-    evolution = Evolution(plan.hybrid(trainer), outcome.history)
-    finishing, n_recorded = Finishing(trainer, problem, plan.may_grow), len(outcome.history)
-    outcome.stop_reason = "interrupt"
+    earlier, trainer = copy.deepcopy(earlier), _trainer(problem, plan, rng)
+    space, setting = trainer.space, _setting(plan, trainer.space)
+    if earlier and earlier.setting == setting:
+        space.memory = earlier.memory
+    evolution = Evolution(plan.hybrid(trainer), earlier.history if earlier else tools.Logbook())
+    n_recorded, stop_reason = len(evolution.history), "interrupt"
+    stages: list[Descent] = []
     with suppress(KeyboardInterrupt):
         if earlier:
-            evolution.resume(_survivors(outcome, trainer))
-        with progress_bar(plan.verbose, plan.n_generations) as show:
-            reason = evolution.run(stopping, show)
-        if finishes:
-            stopping.deadline = plan.deadline
-            finishing.run(evolution.best)
-        outcome.stop_reason = reason
+            evolution.resume(_survivors(earlier, space))
+        with progress_bar(plan.verbose, lambda: space.progress) as show:
+            reason = evolution.run(trainer.stopping, show)
+        if plan.refiner and plan.hybrid.finishes:
+            trainer.stopping.deadline = plan.deadline
+            finish(trainer, problem, evolution.best, stages)
+        stop_reason = reason
 
-    space, best = trainer.space, evolution.best
-    outcome.weights, outcome.prior, outcome.loss = space.decode(best), best.prior, loss_of(best)
-    outcome.population = [(space.decode(one), one.prior) for one in [best, *space.population]]
-    outcome.loss_curve += outcome.history.select("loss")[n_recorded:]
-    for descent in finishing.stages:
-        outcome.weights, outcome.loss = descent.weights, descent.loss
-        outcome.prior = descent.learnt_prior
-        outcome.loss_curve += descent.curve
-    if not outcome.loss < np.inf:
+    best, loss = _solution(evolution.best, space), loss_of(evolution.best)
+    population = [best, *(_solution(individual, space) for individual in space.population)]
+    curve = evolution.history.select("loss")[n_recorded:]
+    for descent in stages:
+        best, loss = Solution(best.structure, descent.weights, descent.learnt_prior), descent.loss
+        curve += descent.curve
+    if not loss < np.inf:
         raise ValueError("Every network overflowed; lower the learning rate or the mutation size.")
+    outcome = earlier or Outcome(best)
+    outcome.best, outcome.loss, outcome.stop_reason = best, loss, stop_reason
+    outcome.history, outcome.population = evolution.history, population
     outcome.memory, outcome.setting = space.memory, setting
+    outcome.luck = _LUCK * space.structure_cost(best.structure)
+    outcome.loss_curve += curve
     outcome.n_evaluations += trainer.n_evaluations
     outcome.n_steps += trainer.n_steps
-    met = [(length // space.unit_length, loss) for length, loss in trainer.least_losses.items()]
-    for size, loss in [*met, (problem.architecture.size(outcome.weights), outcome.loss)]:
-        outcome.least_losses[size] = min(loss, outcome.least_losses.get(size, np.inf))
+    for size, least in [*trainer.least_losses.items(), (best.structure.n_hidden, loss)]:
+        outcome.least_losses[size] = min(least, outcome.least_losses.get(size, np.inf))
     return outcome
 
 
-def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator, stopping: Stopping) -> Trainer:
-    n_weights = problem.architecture.length(problem.sizes[1])
-    check_limit(
-        "genes in a population",
-        plan.population_size * n_weights * plan.algorithm.coding(problem).width,
-    )
-    if plan.hybrid.refines_all and plan.hybrid.finishes:
-        # Refining everyone on all the rows would buy little; the winner sees them all.
-        n_rows = int(np.clip(_SEARCH_ROWS_PER_WEIGHT * n_weights, *_SEARCH_ROWS))
-        problem = problem.sample(n_rows) if 1.3 * n_rows < problem.n_rows else problem
-    problem.memetic = plan.hybrid.refines_all
+def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
+    budget, now = plan.budget(problem), time.monotonic()
+    if problem.topology == "layers":
+        n_genes = problem.bounds.layers.length(problem.bounds.sizes[1])
+        n_genes *= plan.algorithm.coding(problem).width
+        check_limit("genes in a population", budget.population_size * n_genes)
+    if 1.3 * budget.n_rows < problem.n_rows:
+        problem = problem.sample(int(budget.n_rows))
     toolbox = plan.algorithm.toolbox(
         problem,
-        population_size=plan.hybrid.evolving(plan.population_size),
-        n_generations=plan.n_generations,
+        population_size=plan.hybrid.evolving(budget.population_size),
+        n_generations=budget.n_generations,
         random_state=rng,
     )
-    return Trainer(toolbox, plan.refiner, plan.alpha is None, stopping)
+    share = _SEARCH_SHARE if plan.refiner and plan.hybrid.finishes else 1
+    stopping = Stopping(
+        budget.n_generations,
+        budget.n_iter_no_change,
+        plan.target_loss,
+        now + (plan.deadline - now) * share,
+        plan.callback,
+        budget.max_work,
+        budget.more_patience,
+        logarithmic=problem.alpha is None and problem.loss == "squared_error",
+    )
+    return Trainer(toolbox, plan.refiner, plan.alpha, stopping)
 
 
-def _setting(plan: Plan, trainer: Trainer) -> str:
+def _setting(plan: Plan, space: Space) -> str:
     """What must be unchanged for an algorithm's memory to be of use to a warm start."""
-    space = trainer.space
-    return repr((type(plan.algorithm), plan.hybrid, space.coding, space.problem.sizes))
+    return repr((type(plan.algorithm), plan.hybrid, space.coding, space.problem.bounds))
 
 
-def _survivors(earlier: Outcome, trainer: Trainer) -> list[Individual]:
-    space = trainer.space
-    (low, high), size = space.problem.sizes, space.problem.architecture.size
-    return [
-        Individual(space.coding.encode(weights.copy()), prior)
-        for weights, prior in [(earlier.weights, earlier.prior), *earlier.population]
-        if low <= size(weights) <= high
-    ]
+def _solution(individual: Individual, space: Space) -> Solution:
+    return Solution(space.structure(individual), space.weights(individual), individual.prior)
+
+
+def _survivors(earlier: Outcome, space: Space) -> list[Individual]:
+    survivors = []
+    for index, (structure, weights, prior) in enumerate([earlier.best, *earlier.population]):
+        if space.admits(structure):
+            survivors.append(Individual(np.empty(0), prior, None, index % space.population_size))
+            space.store(survivors[-1], structure, weights)
+    return survivors

@@ -4,84 +4,60 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evonet.bayes.leave_one_out import leave_one_out
+from evonet.bayes.posterior import ExactPosterior
+from evonet.bayes.prior import Prior
 from evonet.network.objective import Objective
-from evonet.network.prior import Prior
 from evonet.network.rows import Rows
-from evonet.network.sensitivity import jacobian, score_derivatives
 from evonet.refinement import LM, Descent
-from evonet.refinement.curvature import ExactCurvature
-from evonet.refinement.evidence import Evidence, first_prior
 
-_MOST_TARGETS = 2048  # rows × outputs to assess
-_MOST_JACOBIAN = 2**22
-_MOST_CURVATURE_ROWS = 8192
-_MOST_LEVERAGE = 0.999
-_MOST_WEIGHTS = 800
+_MOST_ROWS = 4096  # to assess
+_MOST_REACH = 2**24  # outputs × units × rows
+_MOST_WEIGHTS = 1000
+_MOST_TRAINING_ROWS = 32_768
 _FOLDS = 4
 _FOLD_STEPS = 36
 
 
 class HeldOut(NamedTuple):
-    rows: Rows
-    scores: np.ndarray  # for each row, of a network fitted without it
+    rows: Rows  # the first of the table
+    scores: np.ndarray  # the outputs' sums for each row, of a network fitted without it
 
 
-def held_out(objective: Objective, genome: np.ndarray, prior: Prior | None) -> HeldOut:
+def held_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> HeldOut:
     """By one Newton step where the whole curvature is affordable, and else by cross-validation."""
-    if len(genome) > _MOST_WEIGHTS and objective.n_rows >= _FOLDS:
-        return _cross_validated(objective, genome, prior)
-    return _leave_one_out(objective, genome, prior)
-
-
-def _leave_one_out(objective: Objective, genome: np.ndarray, prior: Prior | None) -> HeldOut:
-    """z + (I − K·G)⁻¹·K·g, with K = β·J·A⁻¹·Jᵀ and g, G the row's derivatives in its scores z."""
-    architecture, sample = objective.architecture, objective.sample(_MOST_CURVATURE_ROWS)
-    descent = Descent(sample, genome, prior or first_prior(objective), 0)
-    curvature = ExactCurvature(sample, genome)
-    if prior is None:  # the penalty under which these weights would have been the best
-        error = sample.error_and_gradient(genome)[0]
+    if len(weights) > _MOST_WEIGHTS and objective.data.n_rows >= _FOLDS:
+        return _cross_validated(objective)
+    structure = objective.structure
+    sample = objective.sample(
+        min(_MOST_ROWS, _MOST_REACH // (structure.n_outputs * len(structure.units)))
+    )
+    derivatives = sample.derivatives(weights)
+    if prior is None:  # take the one under which these weights would have been the best
+        prior = Prior.first(sample.data)
         for _ in range(3):
-            posterior = curvature.posterior(descent.prior.beta, descent.alphas)
-            descent.prior = Evidence(descent, error, posterior).best_prior()
-    beta = descent.prior.beta
-    root = curvature.inverse_root(
-        beta * objective.total_weight / sample.total_weight, descent.alphas
-    )
-
-    m = architecture.n_outputs
-    rows = objective.rows.head(
-        max(_MOST_TARGETS // m, min(256, _MOST_JACOBIAN // (m * len(genome))))
-    )
-    scores = architecture.scores(genome, architecture.hidden(genome, rows.inputs))
-    gradients, curvatures = score_derivatives(objective, scores, rows.targets)
-    whitened = jacobian(architecture, genome, rows.inputs).reshape(-1, len(genome)) @ root.T
-    whitened = whitened.reshape(len(scores), m, -1)
-    one_copy = beta * np.minimum(rows.weights, 1)[:, None, None]
-    influence = one_copy * (whitened @ whitened.transpose(0, 2, 1))
-    leverage = influence @ curvatures
-    # It is below 1 in theory; rounding, or a row outside the curvature's sample, can break that.
-    largest = (
-        leverage[:, 0] if m == 1 else np.linalg.norm(leverage, axis=(1, 2))[:, None] / np.sqrt(m)
-    )
-    leverage *= _MOST_LEVERAGE / np.maximum(largest, 1)[:, :, None]
-    shifts = np.linalg.solve(np.eye(m) - leverage, influence @ gradients[:, :, None])
-    return HeldOut(rows, scores + shifts[:, :, 0])
+            prior = ExactPosterior(sample, weights, prior, derivatives).best_prior
+    # The sample stands for the whole table, whose curvature is so many times larger.
+    factor = objective.data.total_weight / sample.data.total_weight
+    derivatives = derivatives._replace(curvature=factor * derivatives.curvature)
+    scores = leave_one_out(ExactPosterior(sample, weights, prior, derivatives))
+    return HeldOut(sample.data.rows, scores)
 
 
-def _cross_validated(objective: Objective, genome: np.ndarray, prior: Prior | None) -> HeldOut:
-    """Networks of the same size, trained afresh: one that began at ``genome`` would remember."""
-    architecture, rng = objective.architecture, np.random.default_rng(0)
-    n_assessed = min(objective.n_rows, _MOST_TARGETS)
-    fold_size = min(-(-objective.n_rows // _FOLDS), n_assessed)
-    table, scores = objective.rows.head(4 * _MOST_CURVATURE_ROWS), []
+def _cross_validated(objective: Objective) -> HeldOut:
+    """Networks of the same structure, trained afresh: the fitted weights would remember."""
+    data, structure, rng = objective.data, objective.structure, np.random.default_rng(0)
+    n_assessed = min(data.n_rows, _MOST_ROWS // 2)
+    fold_size = min(-(-data.n_rows // _FOLDS), n_assessed)
+    table, scores = data.rows.head(_MOST_TRAINING_ROWS), []
     for start in range(0, n_assessed, fold_size):
         fold = slice(start, min(start + fold_size, n_assessed))
-        rest = table.take(np.delete(np.arange(len(table.weights)), fold))
-        training = Objective(architecture, objective.loss, rest)
-        fresh = architecture.random_genome(architecture.size(genome), rng)
-        # The learnt relevance of each input has seen the fold, so it is learnt again.
-        descent = Descent(training, fresh, first_prior(training), _FOLD_STEPS, wide=True)
+        rest = data.on(table.take(np.delete(np.arange(len(table.weights)), fold)))
+        fresh = structure.spreads * rng.standard_normal(structure.n_weights)
+        descent = Descent(
+            Objective(rest, structure), fresh, Prior.first(rest), _FOLD_STEPS, wide=True
+        )
         LM().refine(descent)
-        hidden = architecture.hidden(descent.weights, table.inputs[fold])
-        scores.append(architecture.scores(descent.weights, hidden))
+        trace = Objective(data.on(table.take(fold)), structure).trace(descent.weights)
+        scores.append(trace.values[structure.first_output :, : fold.stop - start].T)
     return HeldOut(table.head(n_assessed), np.vstack(scores))

@@ -2,22 +2,23 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_expit, log_softmax
 
-from evonet.uncertainty.held_out import HeldOut
+from evonet.bayes.leave_one_out import log_likelihood
+from evonet.network.objective import TrainingSet
 
-_COLDEST = 0.6  # where no held-out row is wrong, nothing else would limit the sharpening
+_COLDEST = 0.7  # where no held-out row is wrong, nothing else would limit the sharpening
 
 
-def best_temperature(held: HeldOut, softmax: bool) -> float:
-    """The temperature with the least held-out log-loss."""
-    (_, targets, weights), scores = held
+def best_temperature(data: TrainingSet, scores: np.ndarray, luck: float) -> float:
+    """The temperature with the least log-loss, given held-out scores for the rows.
+
+    The structure was chosen on these same rows. New ones will not have that ``luck``, in nats per
+    row, and the loss of it grows with the scores.
+    """
 
     def log_loss(log_temperature: float) -> float:
-        cooled = scores / np.exp(log_temperature)
-        if softmax:
-            return -weights @ (targets * log_softmax(cooled, axis=1)).sum(axis=1)
-        return -weights @ (log_expit(cooled) - (1 - targets) * cooled).sum(axis=1)
+        sharpness = np.exp(-log_temperature)
+        return luck * sharpness - log_likelihood(data, scores * sharpness) / data.total_weight
 
     best = minimize_scalar(log_loss, bounds=(np.log(_COLDEST), 3), options={"xatol": 0.01})
     return float(np.exp(best.x))

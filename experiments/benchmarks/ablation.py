@@ -1,57 +1,88 @@
 """What the default is made of: each part taken away in turn, and restarts in evolution's place."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 
-from evonet import GA
 from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS
+from evonet.network.network import Network
+from evonet.search import criteria
+from evonet.search.graph import founders, operators, screening
 from experiments import tables
-from experiments.measuring import geometric_mean, trial
+from experiments.benchmarks import formulas
+from experiments.measuring import clipped_mean, geometric_mean, trial
+from experiments.rivals import restarts
 from experiments.setting import Setting, show
 
-CHANGES: dict[str, dict[str, Any]] = {
-    "restarted LM, at equal time": {
-        "algorithm": None,
-        "population_size": 1,
-        "n_generations": 10**9,
-        "n_iter_no_change": None,
-    },
-    "one LM run of 10 units": {"algorithm": None, "population_size": 1, "hidden_size": 10},
-    "two-point crossover for pooling": {"algorithm": GA(crossover="two_point")},
-    "10 units for the size search": {"hidden_size": 10},
-    "a fixed alpha of 0.01 for the evidence": {"alpha": 0.01},
-    "L-BFGS for LM": {"refiner": "lbfgs"},
-    "no warps": {"warp": None},
+_ENDLESS = {"n_generations": 10**9, "n_iter_no_change": None}
+
+
+class Change(NamedTuple):
+    """Other parameters, or a part that no parameter reaches and is patched out."""
+
+    parameters: dict[str, Any] = {}
+    patched: Callable[[], AbstractContextManager[Any]] = nullcontext
+    equal_time: bool = False
+
+
+def _blind_gains(parent: Any, unit: int, lines: np.ndarray) -> np.ndarray:
+    return np.full(len(lines), 100.0)
+
+
+CHANGES = {
+    "no evolution: the founders, refined": Change(
+        _ENDLESS | {"algorithm": "es"}, lambda: patch.object(operators, "_MOST_ATTEMPTS", 0), True
+    ),
+    "evolution of one dense layer": Change(_ENDLESS | {"topology": "layers"}, equal_time=True),
+    "mutations without screening": Change(
+        _ENDLESS, lambda: patch.object(screening.Parent, "gains", _blind_gains), True
+    ),
+    "no crossover (ES)": Change({"algorithm": "es"}),
+    "constants as the only founders": Change(
+        patched=lambda: patch.object(founders, "PLANS", [founders.Plans.constant])
+    ),
+    "tanh units alone": Change({"activation": "tanh"}),
+    "no logarithms, warps or steps": Change({"warp": None}),
+    "the evidence without left-out rows": Change(
+        patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
+    ),
+    "no limits on fast-growing units": Change(
+        patched=lambda: patch.object(Network, "limited", lambda network, *_: network)
+    ),
 }
 
 
 def run(setting: Setting) -> None:
     load_kernels()
-    columns = {}
+    count, columns = 1 if setting.quick else None, {}
+    generated = formulas.tables(formulas.SUITE[:count])
+    ratios = pd.DataFrame([_ratios(table, formulas.SPLITS[:count]) for table in generated])
+    columns["formulas"], columns["worst formula"] = geometric_mean(ratios), ratios.max()
     for task in ESTIMATORS:
-        suite = tables.suite(setting.data, task)[: 1 if setting.quick else None]
-        losses = pd.DataFrame([_losses(table, setting) for table in suite])
-        ratios = losses.drop(columns="default").div(losses.default, axis=0)
-        columns[task] = geometric_mean(ratios)
-        columns[f"worse on ({task})"] = (ratios > 1).sum().map(f"{{}} of {len(suite)}".format)
-    show(
-        "Held-out loss relative to the default: geometric mean over the tables",
-        pd.DataFrame(columns),
-    )
+        suite = tables.suite(setting.data, task)[:count]
+        ratios = pd.DataFrame(
+            [_ratios(table, list(table.splits())[: count or 3]) for table in suite]
+        )
+        columns[task], columns[f"worst {task}"] = clipped_mean(ratios), ratios.max()
+    show("Held-out loss relative to the default", pd.DataFrame(columns))
 
 
-def _losses(table: tables.Table, setting: Setting) -> pd.Series:
-    rows, splits = [], list(table.splits())
-    for seed in setting.seeds(10):
-        kind, split = ESTIMATORS[table.task], splits[seed % len(splits)]
+def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> pd.Series:
+    kind, rows = ESTIMATORS[table.task], []
+    for seed, split in enumerate(splits):
         default = trial(kind(random_state=seed), table, *split)
-        row = {"default": default["loss"]}
-        for name, change in CHANGES.items():
-            limit = default["seconds"] if "equal time" in name else None
-            row[name] = trial(kind(random_state=seed, max_time=limit, **change), table, *split)[
-                "loss"
-            ]
+        restarted = trial(restarts(table.task, default["seconds"], seed), table, *split)
+        row = {"default": default["loss"], "restarted LM, at equal time": restarted["loss"]}
+        for name, (parameters, patched, equal_time) in CHANGES.items():
+            model = kind(random_state=seed, max_time=default["seconds"] if equal_time else None)
+            with patched():
+                loss = trial(model.set_params(**parameters), table, *split)["loss"]
+            row[name + ", at equal time" * equal_time] = loss
         rows.append(row)
-    return pd.DataFrame(rows).mean()
+    losses = pd.DataFrame(rows).mean()
+    return losses.drop("default") / losses.default

@@ -1,4 +1,4 @@
-"""The defaults and the ensemble beside the peers, and beside published figures."""
+"""The default on real tables, beside CatBoost and the other peers, and beside published figures."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -6,92 +6,99 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from evonet.analysis.baselines import linear_model, scikit_mlp
 from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS
-from experiments import tables
-from experiments.measuring import geometric_mean, mean_over
+from experiments import rivals, tables
+from experiments.measuring import clipped_mean, geometric_mean, mean_over, trial
 from experiments.setting import Setting, new_figure, show
 
-ENSEMBLE: dict[str, Any] = {"n_ensemble": 8, "hidden_size": (1, 24)}
+_SHORT = 15
 
 
 def _models(task: str, quick: bool) -> dict[str, Any]:
-    regression = task == "regression"
+    """Without CatBoost, scikit-learn's boosted trees stand in for it."""
+    kind, regression = ESTIMATORS[task], task == "regression"
     boosting = HistGradientBoostingRegressor if regression else HistGradientBoostingClassifier
+    real = find_spec("catboost") and not quick
     models = {
         "linear": linear_model(task),
         "MLP": scikit_mlp(task),
-        "HGB": boosting(random_state=0),
+        "trees": rivals.catboost(task) if real else boosting(random_state=0),
+        "evonet": kind(random_state=0),
+        "layers": kind(topology="layers", random_state=0),
     }
-    if find_spec("catboost") and not quick:
-        import catboost
-
-        kind = catboost.CatBoostRegressor if regression else catboost.CatBoostClassifier
-        models["CatBoost"] = kind(verbose=0, allow_writing_files=False, thread_count=1)
-    ensemble = {"n_ensemble": 2} if quick else ENSEMBLE
-    return models | {
-        "evonet": ESTIMATORS[task](random_state=0),
-        "ensemble": ESTIMATORS[task](random_state=0, **ensemble),
-    }
+    if regression and find_spec("pyoperon") and not quick:
+        models |= {"short": kind(max_weights=_SHORT, random_state=0), "Operon": rivals.operon()}
+    return models
 
 
 def run(setting: Setting) -> None:
     load_kernels()
     figure = new_figure(10, 4.2)
     for ax, task in zip(figure.subplots(1, 2), ESTIMATORS, strict=True):
-        ratios = _suite(task, tables.suite(setting.data, task), task, setting.quick).sort_values(
-            ascending=False
-        )
+        ratios = _suite(task, tables.suite(setting.data, task), setting.quick)
+        ratios = ratios.sort_values(ascending=False)
         ax.barh(ratios.index, ratios)
         ax.axvline(1, color="black", linewidth=0.8)
-        ax.set_xlabel(
-            f"Default's {'RMSE' if task == 'regression' else 'log-loss'} relative to the MLP"
-        )
+        measure = "RMSE" if task == "regression" else "log-loss"
+        ax.set_xlabel(f"Default's {measure} relative to boosted trees; shorter is better")
     setting.save(figure, "accuracy")
     if setting.data and not setting.quick:
         for task, names in tables.UNTUNED.items():
-            untuned = [tables.public(setting.data, task, name) for name in names] + tables.bundled(
-                task
-            )
-            _suite(f"{task}, tables kept out of the tuning", untuned, task, quick=False)
+            untuned = [tables.public(setting.data, task, name) for name in names]
+            _suite(f"{task}, tables kept out of the tuning", untuned + tables.bundled(task), False)
         _proben1(setting.data)
         _standard_splits(setting.data)
 
 
-def _suite(title: str, suite: list[tables.Table], task: str, quick: bool) -> pd.Series:
-    """Show the suite's figures, and return the default's ratios to the MLP."""
-    results = pd.DataFrame(
-        {
-            (table.name, name): mean_over(
-                model, table, list(table.splits())[: 1 if quick else None]
-            )
-            for table in suite[: 1 if quick else None]
-            for name, model in _models(task, quick).items()
-        }
+def _suite(title: str, suite: list[tables.Table], quick: bool) -> pd.Series:
+    """Show the suite's figures, and return the default's ratios to the trees."""
+    count = 1 if quick else None
+    table = pd.DataFrame({one.name: _figures(one, count, quick) for one in suite[:count]}).T
+    losses = [name for name in table if " / " in name and not name.startswith("time")]
+    summary = {
+        "mean": pd.concat(
+            [
+                clipped_mean(table[losses]),
+                geometric_mean(table.filter(regex="^time")),
+                table.filter(like="%").mean(),
+            ]
+        ),
+        "median": table[[*losses, "weights"]].median(),
+    }
+    ratios = table["evonet / trees"]
+    show(f"Held-out RMSE or log-loss: {title}", pd.concat([table, pd.DataFrame(summary).T]))
+    print(f"evonet beats the trees on {(ratios < 1).sum()} of {len(ratios)}.")
+    return ratios
+
+
+def _figures(table: tables.Table, n_splits: int | None, quick: bool) -> dict[str, float]:
+    runs = {
+        name: pd.DataFrame(
+            trial(clone(model), table, *split) for split in list(table.splits())[:n_splits]
+        )
+        for name, model in _models(table.task, quick).items()
+    }
+    loss, seconds = (
+        {name: run[key].mean() for name, run in runs.items()} for key in ("loss", "seconds")
     )
-    loss, seconds, extra = (
-        results.loc[measure].unstack(sort=False)
-        for measure in ("loss", "seconds", "coverage" if task == "regression" else "error")
-    )
-    rival = "CatBoost" if "CatBoost" in loss else "HGB"
-    ratios = pd.DataFrame(
-        {
-            "evonet / MLP": loss.evonet / loss.MLP,
-            f"ensemble / {rival}": loss.ensemble / loss[rival],
-            "time / MLP": seconds.evonet / seconds.MLP,
-        }
-    )
-    others = ["evonet", "ensemble"] if task == "regression" else ["MLP", "evonet", "ensemble"]
-    extra = extra[others].add_suffix(" inside 90%" if task == "regression" else " error %")
-    table = pd.concat([loss, ratios, extra], axis=1)
-    table.loc["mean (geometric, of ratios)"] = pd.concat([geometric_mean(ratios), extra.mean()])
-    table.loc["median"] = ratios.median()
-    show(f"Held-out {'RMSE' if task == 'regression' else 'log-loss'}: {title}", table)
-    print("Seconds for one fit of each table, in all:", seconds.sum().round(1).to_dict())
-    return ratios["evonet / MLP"]
+    figures = {name: loss[name] for name in ("linear", "MLP", "trees", "evonet")} | {
+        "weights": runs["evonet"].weights.median(),
+        "evonet / trees": loss["evonet"] / loss["trees"],
+        "worst split": (runs["evonet"].loss / runs["trees"].loss).max(),
+        "layers / trees": loss["layers"] / loss["trees"],
+        "time / trees": seconds["evonet"] / seconds["trees"],
+        "time of layers / MLP": seconds["layers"] / seconds["MLP"],
+    }
+    if "Operon" in loss:
+        figures[f"{_SHORT} weights / Operon"] = loss["short"] / loss["Operon"]
+    if table.task == "regression":
+        figures["% inside 90%"] = runs["evonet"].coverage.mean()
+    return figures
 
 
 def _proben1(data: Path) -> None:
@@ -118,9 +125,8 @@ def _standard_splits(data: Path) -> None:
         lines = (data / "splits" / f"{name}.txt").read_text().splitlines()
         tests = [np.array(line.split(), int) for line in lines]
         splits = [(np.delete(np.arange(len(table.y)), test), test) for test in tests]
-        models = _models("regression", quick=False)
         rows[name] = {
-            key: mean_over(models[key], table, splits).loss for key in ("evonet", "ensemble")
+            "evonet": mean_over(ESTIMATORS["regression"](random_state=0), table, splits).loss
         }
     show(
         "RMSE on the 20 standard splits",

@@ -184,7 +184,7 @@ def test_compare_prints_means_and_spreads_and_draws_the_curves(here):
         ("predict bad.csv table.csv", "a,b", "bad.csv is damaged"),
         ("predict out/model.json table.csv --out ./table.csv", "", "table.csv is an input"),
         ("export out/model.json --to c --out out/../out/model.json", "", "model.json is an input"),
-        ("export out/model.json --to rust", "", "must be one of 'python'"),
+        ("export out/model.json --to rust", "", "must be one of 'text', 'python'"),
         ("export out/model.json --to onnx", "", "name it with --out"),
         ("optimize out/model.json --goal max --fix heat", "", "--fix must have the form"),
     ],

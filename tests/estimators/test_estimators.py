@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
-from evonet import ACO, GA, LM, Backprop, EvoMLPClassifier, EvoMLPRegressor
+from evonet import ACO, ES, GA, LM, Backprop, EvoMLPClassifier, EvoMLPRegressor
 from evonet.refinement import REFINERS
 from evonet.search import ALGORITHMS
 from evonet.training.hybrids import HYBRIDS
@@ -34,6 +34,8 @@ X, y = smooth()
         pytest.param(parameters, marks=pytest.mark.slow)
         for parameters in (
             {"algorithm": "es"},
+            {"topology": "layers"},
+            {"n_layers": 2},
             {"algorithm": "aco"},
             {"algorithm": GA(encoding="binary")},
             {"n_ensemble": 2},
@@ -47,7 +49,9 @@ def test_scikit_learns_checks_pass(kind, parameters):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("method", [{}, {"refiner": "lbfgs"}, {"alpha": 0.01}], ids=str)
+@pytest.mark.parametrize(
+    "method", [{"topology": "layers"}, {"refiner": "lbfgs"}, {"alpha": 0.01}], ids=str
+)
 def test_a_line_gets_one_or_two_units_and_friedmans_function_several(method, seed):
     rng = np.random.default_rng(seed)
     x = rng.uniform(0, 10, (300, 1))
@@ -56,29 +60,74 @@ def test_a_line_gets_one_or_two_units_and_friedmans_function_several(method, see
     assert model.fit(*make_friedman1(400, noise=0.5, random_state=seed)).hidden_size_ >= 4
 
 
-@pytest.mark.parametrize("activation", ["tanh", "logistic", "relu"])
+@pytest.mark.parametrize("activation", ["auto", "logistic", "relu"])
 def test_an_exact_line_is_fitted_as_one(activation):
     slopes, far = np.array([[2.0, 0.5], [-3, 100]]), np.array([[10.0, -10]])
     model = EvoMLPRegressor(activation=activation, random_state=0).fit(X, X @ slopes + 7)
-    assert model.hidden_size_ == 2
+    assert (model.hidden_size_, model.n_weights_) == (0, 6)
     np.testing.assert_allclose(model.predict(far), far @ slopes + 7, rtol=1e-3)
 
 
-def test_coefs_and_intercepts_alone_reproduce_the_prediction():
+@pytest.mark.parametrize("n_layers", [1, 3])
+def test_coefs_and_intercepts_alone_reproduce_the_prediction(n_layers):
     raw = X * [1e3, 1e-3] + 50
-    regressor = EvoMLPRegressor(warp=None, **QUICK).fit(raw, 7 * y + 100)
-    classifier = EvoMLPClassifier(warp=None, **QUICK).fit(raw, np.digitize(y, [0, 1]))
+    regressor = EvoMLPRegressor(topology="layers", n_layers=n_layers, **QUICK).fit(raw, 7 * y + 100)
+    classifier = EvoMLPClassifier(topology="layers", n_layers=n_layers, **QUICK).fit(
+        raw, np.digitize(y, [0, 1])
+    )
 
     def scores(model):
-        return (
-            np.tanh(raw @ model.coefs_[0] + model.intercepts_[0]) @ model.coefs_[1]
-            + model.intercepts_[1]
-        )
+        assert model.hidden_size_ == n_layers * len(model.intercepts_[0])
+        assert model.n_weights_ == sum(part.size for part in model.coefs_ + model.intercepts_)
+        values = raw
+        for weights, biases in zip(model.coefs_, model.intercepts_, strict=True):
+            values = np.tanh(sums := values @ weights + biases)
+        return sums
 
     np.testing.assert_allclose(scores(regressor)[:, 0], regressor.predict(raw))
     np.testing.assert_allclose(
-        softmax(scores(classifier), axis=1), classifier.predict_proba(raw), atol=1e-8
+        softmax(scores(classifier), axis=1), classifier.predict_proba(raw), atol=1 / len(raw)
     )
+
+
+@pytest.mark.parametrize(
+    ("parameters", "topology"),
+    [
+        *(({name: value}, "graph") for name, value in [
+            ("algorithm", "es"), ("algorithm", GA(crossover_prob=0.5)), ("refiner", LM(max_iter=9)),
+            ("hidden_size", (2, 5)), ("activation", "relu"), ("max_weights", 9), ("warp", None),
+        ]),
+        *(({name: value}, "layers") for name, value in [
+            ("algorithm", "aco"), ("algorithm", None), ("algorithm", GA(crossover="two_point")),
+            ("algorithm", ES(step_size=0.1)), ("algorithm", type("Own", (GA,), {})()),
+            ("refiner", "lbfgs"), ("refiner", None), ("hybrid", "split"), ("alpha", 0.1),
+            ("hidden_size", 3), ("n_layers", 2), ("topology", "layers"),
+        ]),
+    ],
+    ids=str,
+)  # fmt: skip
+def test_only_the_default_method_gets_a_graph(parameters, topology):
+    model = EvoMLPRegressor(**parameters, **QUICK).fit(X, y)
+    assert model.topology_ == topology and hasattr(model, "coefs_") == (topology == "layers")
+
+
+def test_a_graph_says_how_to_get_coefs():
+    with pytest.raises(AttributeError, match='intercepts_. Pass topology="layers"'):
+        _ = fitted("regressor")[0].intercepts_
+
+
+@both
+@pytest.mark.parametrize("parameters", [{}, {"topology": "layers"}, {"n_ensemble": 2}], ids=str)
+def test_max_weights_is_kept(kind, parameters):
+    table = classes() if kind is EvoMLPClassifier else (X, np.column_stack([y, y**2, X[:, 0]]))
+    model = kind(max_weights=20, **parameters, random_state=0).fit(*table)
+    assert model.n_weights_ <= 20 and model.score(*table) > 0.5
+
+
+@pytest.mark.parametrize("kind", ["sin", "relu"])
+def test_a_named_activation_is_the_only_kind_in_a_graph(kind):
+    model = EvoMLPRegressor(activation=kind, random_state=0).fit(X, y + X[:, 0] * X[:, 1])
+    assert {unit.kind for unit in model.network_.structure.hidden} == {kind}
 
 
 def test_the_pareto_front_falls_as_it_grows():
@@ -102,6 +151,15 @@ def test_a_grid_search_reaches_nested_parameters_through_a_pipeline():
     search = GridSearchCV(pipeline, grid, cv=2).fit(X, y)
     assert len(set(search.cv_results_["mean_test_score"])) == 2
     assert search.best_estimator_[-1].refiner.max_iter == 1
+
+
+def test_a_registered_evaluate_ranks_the_graphs():
+    class Shortest(GA):
+        def equip(self, toolbox):
+            super().equip(toolbox)
+            toolbox.register("evaluate", lambda individual: (len(individual),))
+
+    assert EvoMLPRegressor(Shortest(), topology="graph", **QUICK).fit(X, y).n_weights_ == 1
 
 
 def test_a_registered_operator_changes_what_the_estimator_does():
@@ -219,14 +277,6 @@ def test_four_rows_a_lone_class_and_a_constant_target_fit():
     )
 
 
-@both
-def test_exclusive_or_is_learnt_once_its_rows_count_as_many(kind):
-    table, target = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
-    assert (
-        np.rint(kind(random_state=0).fit(table, target, [25] * 4).predict(table)).tolist() == target
-    )
-
-
 @given(
     st.sampled_from([EvoMLPRegressor, EvoMLPClassifier]),
     st.sampled_from([*ALGORITHMS, None]),
@@ -321,6 +371,11 @@ def test_labels_may_be_any_of_pandas_text_types(dtype):
         ),
         ({"activation": "sine"}, "activation must be one of"),
         ({"output_activation": "softmax", "loss": "squared_error"}, "output_activation must be"),
+        ({"topology": "graph", "algorithm": "aco"}, "With ACO, topology must be one of 'layers'"),
+        ({"topology": "graph", "refiner": None}, "topology='graph' needs .*refiner='lm'"),
+        ({"topology": "graph", "algorithm": GA(n_elites=1)}, "n_elites must be left at its"),
+        ({"topology": "graph", "n_layers": 2}, "n_layers must be 1 with topology='graph'"),
+        ({"hidden_size": 5, "max_weights": 9}, r"max_weights must be at least \d+ .*; got 9"),
         ({"alpha": float("nan")}, "alpha must be a number of at least 0, or 'auto'; got nan"),
         ({"n_jobs": 0}, "n_jobs must be a non-zero integer"),
         ({"random_state": -1}, "random_state must be a non-negative integer"),

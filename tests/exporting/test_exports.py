@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import re
 import shutil
 import subprocess
@@ -13,7 +14,7 @@ import pytest
 
 import evonet
 from evonet.model import Model
-from tests.samples import AWKWARD, MODELS, fitted, outputs
+from tests.samples import AWKWARD, MODELS, fitted, outputs, with_random_graph
 
 
 def needs(program):
@@ -28,11 +29,15 @@ def run(*command, cwd):
     return result.stdout
 
 
+RANDOM = [(seed, n_classes) for seed, n_classes in enumerate([0, 0, 0, 0, 0, 2, 3])]
+
+
 class Case:
     """Some raw rows, with gaps, an unseen category and an extrapolation where they apply."""
 
     def __init__(self, name):
-        self.model, X, _ = fitted(name)
+        self.random = name in RANDOM
+        self.model, X, _ = with_random_graph(*name) if self.random else fitted(name)
         if isinstance(X, pd.DataFrame):
             X = X[:8].copy()
             X.loc[0, "alloy"], X.loc[1, "heat"] = "unseen", 1e4
@@ -50,7 +55,7 @@ class Case:
         np.testing.assert_allclose(results, self.expected, rtol=tolerance, atol=tolerance)
 
 
-@pytest.fixture(params=MODELS)
+@pytest.fixture(params=[*MODELS, *RANDOM], ids=str)
 def case(request):
     return Case(request.param)
 
@@ -90,6 +95,7 @@ def test_c(case, tmp_path):
         "-Wall",
         "-Wno-misleading-indentation",
         "-Werror",
+        *["-Wno-unused-variable"] * case.random,  # a random graph has units that feed nothing
         "main.c",
         "-lm",
         cwd=tmp_path,
@@ -142,7 +148,7 @@ def test_onnx(case):
 
 @needs("soffice")
 def test_excel(tmp_path):
-    cases = [Case(name) for name in MODELS]
+    cases = [Case(name) for name in [*MODELS, *RANDOM]]
     for number, case in enumerate(cases):
         book = openpyxl.load_workbook(io.BytesIO(evonet.export(case.model, "excel")))
         assert {cell.data_type for cell in book["Predict"][1]} == {"s"}
@@ -176,25 +182,29 @@ def test_excel(tmp_path):
             assert results[:8, 0].tolist() == case.labels.tolist()
 
 
-@pytest.mark.parametrize("name", ["regressor", "two targets", "logistic", "binary", "ensemble"])
+@pytest.mark.parametrize(
+    "name", ["regressor", "two targets", "logistic", "binary", "ensemble", *RANDOM]
+)
 def test_latex_worked_by_hand(name):
     case = Case(name)
     text = evonet.export(case.model, "latex").replace("\\\\\n&\\qquad", "").replace("\\cdot", "*")
     text = re.sub(r"_\{([\d,]+)\}", lambda match: match[1].replace(",", "_"), text)
     text = re.sub(r"\^\{(.*?)\}", r"**\1", text).replace("\\", "")
+    text = re.sub(r"\|(\w+)\|", r"abs(\1)", text.replace("operatorname{asinh}", "asinh"))
+    text = text.replace("[", "(").replace("]", ")")
     steps = "\n".join(line.replace("&=", "=") for line in text.splitlines() if "&=" in line)
     results = []
     for row in case.rows:
-        names = {"tanh": np.tanh, "exp": np.exp} | {f"x{i + 1}": x for i, x in enumerate(row)}
+        names = vars(math) | {f"x{i + 1}": x for i, x in enumerate(row)}
         exec(steps, names)
         results.append([names[f"y{k + 1}"] for k in range(case.expected.shape[1])])
     case.check(results, tolerance=1e-4)
 
 
 @needs("pdflatex")
-@pytest.mark.parametrize("name", ["warped", "awkward classes"])
+@pytest.mark.parametrize("name", ["power law", "awkward classes", RANDOM[0]])
 def test_latex_compiles(name, tmp_path):
-    formula = evonet.export(fitted(name)[0], "latex")
+    formula = evonet.export(Case(name).model, "latex")
     preamble = "\\documentclass{article}\\usepackage{amsmath}"
     preamble += "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{?}}" for c in "温度°")
     (tmp_path / "model.tex").write_text(

@@ -6,7 +6,7 @@ from sklearn.model_selection import GridSearchCV
 from evonet import EvoMLPRegressor, plotting
 from evonet.plotting import text
 from evonet.plotting.display import to_png
-from tests.samples import QUICK, fitted, smooth
+from tests.samples import QUICK, fitted, smooth, with_random_graph
 
 
 def texts(display):
@@ -36,7 +36,7 @@ def test_runs_members_and_grid_candidates_share_one_axes():
 
 
 def test_the_loss_curve_runs_on_into_the_last_refinement():
-    model = fitted("regressor")[0]
+    model = fitted("logistic")[0]
     search, refinement = plotting.LossCurveDisplay.from_estimator(model).ax_.lines
     assert [*search.get_ydata(), *refinement.get_ydata()[1:]] == model.loss_curve_
 
@@ -49,13 +49,20 @@ def test_pheromone_has_a_column_for_each_weight():
         plotting.PheromoneDisplay.from_estimator(fitted("regressor")[0])
 
 
-def test_the_diagram_has_a_line_for_each_weight():
-    model = fitted("regressor")[0]
-    lines = plotting.NetworkDisplay.from_estimator(model).ax_.collections[:2]
-    assert [len(layer.get_segments()) for layer in lines] == [
-        2 * model.hidden_size_,
-        model.hidden_size_,
-    ]
+@pytest.mark.parametrize("seed", range(3))
+def test_the_diagram_draws_every_link_forwards_and_names_every_unit(seed):
+    model = with_random_graph(seed)[0]
+    display, structure = plotting.NetworkDisplay.from_estimator(model), model.network_.structure
+    curves = display.ax_.collections[0].get_segments()
+    assert len(curves) == sum(np.count_nonzero(unit.sources) for unit in structure.units)
+    assert all(curve[0, 0] < curve[-1, 0] for curve in curves)
+    assert texts(display).count("sin") == sum(unit.kind == "sin" for unit in structure.units)
+
+
+def test_held_out_error_falls_as_the_formula_grows():
+    model, X, y = fitted("regressor")
+    lengths, errors = plotting.LengthDisplay.from_estimator(model, X, y).ax_.lines[0].get_data()
+    assert lengths[-1] == model.n_weights_ and errors[0] > 10 * errors[-1]
 
 
 def test_the_confusion_matrix_has_true_classes_in_its_rows():

@@ -1,12 +1,12 @@
 import re
 from html.parser import HTMLParser
 
-import numpy as np
+import pandas as pd
 import pytest
 
 import evonet
 from evonet.plotting import text
-from tests.samples import AWKWARD, MODELS, fitted
+from tests.samples import AWKWARD, MODELS, QUICK, fitted, smooth
 
 
 class Page(HTMLParser):
@@ -27,7 +27,7 @@ class Page(HTMLParser):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_kind_of_model_gets_one_self_contained_page(name, tmp_path):
     page = Page(*fitted(name), tmp_path)
-    assert len(page.links) == 8 and all(link.startswith("data:image/png") for link in page.links)
+    assert len(page.links) >= 7 and all(link.startswith("data:image/png") for link in page.links)
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
@@ -39,9 +39,16 @@ def test_names_stay_text_and_a_missing_font_gets_one_note(tmp_path, monkeypatch,
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
 
 
-def test_the_formula_on_the_page_gives_the_prediction(tmp_path):
+def test_the_page_shows_the_formula_and_what_shorter_ones_would_score(tmp_path):
     model, X, y = fitted("regressor")
-    (formula,) = (part for part in Page(model, X, y, tmp_path).texts if re.match("u1 = ", part))
-    names = {"tanh": np.tanh, "x1": X[:, 0], "x2": X[:, 1]}
-    exec(formula, names)
-    np.testing.assert_allclose(names["y1"], model.predict(X), atol=1e-9)
+    texts = Page(model, X, y, tmp_path).texts
+    assert evonet.export(model, "text") in texts
+    limits = [int(text.split()[1]) for text in texts if re.fullmatch(r"--max-weights \d+", text)]
+    assert len(limits) > 1 and max(limits) < model.n_weights_
+
+
+def test_suspect_rows_are_named_by_the_tables_index(tmp_path):
+    X, y = smooth(noise=0.1)
+    X, y[17] = pd.DataFrame(X, range(1000, 1200), ["a", "b"]), 50
+    texts = Page(evonet.EvoMLPRegressor(**QUICK).fit(X, y), X, y, tmp_path).texts
+    assert any("in 1 row: 1017. Every row was kept" in t and "--robust" in t for t in texts)

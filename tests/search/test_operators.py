@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evonet import ES, GA
+from evonet import ES, GA, Problem
 from evonet.search import crossover, mutation, selection
 from evonet.search.coding import BinaryCoding
 from evonet.search.ga import CROSSOVERS
 from evonet.search.individual import Individual
+from evonet.search.pooling import _best_units
 from evonet.search.run import Run
 from tests.samples import problem
 
@@ -69,14 +70,12 @@ def test_unit_crossover_deals_out_whole_units_and_changes_sizes():
 
 
 def test_pooling_finds_the_two_units_that_make_the_target():
-    from evonet import Problem
-    from evonet.search.pooling import best_units
-
     X = np.random.default_rng(0).normal(size=(300, 2))
     X = (X - X.mean(axis=0)) / X.std(axis=0)
     y = np.tanh(3 * X[:, 0]) - 2 * np.tanh(2 * X[:, 1] + 1)
-    units = np.array([[1, 1, 0, 9], [3, 0, 0, 9], [-1, 2, 2, 9], [0, 2, 1, 9]], dtype=float)
-    genome = best_units(Problem(X, y).objective, np.zeros(5), None, units, 2)
+    toolbox = GA().toolbox(Problem(X, y))
+    units = np.array([[1, 1, 0], [3, 0, 0], [-1, 2, 2], [0, 2, 1]], dtype=float)
+    genome = _best_units(toolbox.space, toolbox.individual(), units, 2)
     expected = [[3, 0, 0, 1 / y.std()], [0, 2, 1, -2 / y.std()]]
     np.testing.assert_allclose(genome[1:].reshape(2, 4), expected, atol=1e-3)
 

@@ -8,7 +8,7 @@ import pytest
 from deap import algorithms, base, tools
 
 from evonet import ACO, ES, GA, Problem
-from evonet.network.objective import Objective
+from evonet.network.objective import TrainingSet
 from evonet.search import ALGORITHMS
 from tests.samples import classes, problem, run_python, smooth
 
@@ -36,10 +36,10 @@ def test_it_improves_in_deaps_generate_update_loop(algorithm, task):
 
 @every_algorithm
 def test_a_batch_is_one_kernel_call_and_any_other_function_is_mapped(algorithm, monkeypatch):
-    toolbox, calls, losses = algorithm.toolbox(problem(), random_state=0), [], Objective.losses
+    toolbox, calls, losses = algorithm.toolbox(problem(), random_state=0), [], TrainingSet.losses
     population = [*toolbox.population(n=9), toolbox.individual()]
     singly = [toolbox.evaluate(individual) for individual in population]
-    monkeypatch.setattr(Objective, "losses", lambda *given: calls.append(1) or losses(*given))
+    monkeypatch.setattr(TrainingSet, "losses", lambda *given: calls.append(1) or losses(*given))
     assert toolbox.map(toolbox.evaluate, population) == singly
     assert toolbox.map(toolbox.evaluate, []) == []
     assert len(calls) == 1
@@ -101,5 +101,5 @@ def test_fitness_charges_for_units_and_weights():
 
 def test_a_genome_of_broken_length_is_refused():
     toolbox = GA().toolbox(problem())
-    with pytest.raises(ValueError, match=r"whole units of 4 weights; got lengths \[7\]"):
+    with pytest.raises(ValueError, match=r"have 5, 9, 13, \.\.\. weights; got 7"):
         toolbox.evaluate(toolbox.encode(np.zeros(7)))

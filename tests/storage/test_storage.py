@@ -19,7 +19,7 @@ from evonet.model import Model
 from evonet.storage import to_bytes
 from tests.samples import MODELS, QUICK, classes, fitted, outputs, smooth
 
-VERSION_1 = Path(__file__).with_name("version-1.json")
+VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version-{n}.json") for n in (1, 2))
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -45,6 +45,30 @@ def test_a_version_1_file_still_predicts_what_it_did():
     mean, std = evonet.load(VERSION_1).predict(table, return_std=True)
     assert mean == pytest.approx([0.609492924136, 32.8515555676, 0.453304843417], rel=1e-9)
     assert std == pytest.approx([0.148582056619, 1.23806079283, 0.130119088944], rel=1e-9)
+
+
+def test_a_version_1_file_is_whole_and_survives_being_saved_again(tmp_path):
+    saved, model = json.loads(VERSION_1.read_text()), evonet.load(VERSION_1)
+    for member, record in zip(model[-1].estimators_, saved["members"], strict=True):
+        assert member.topology == member.topology_ == "layers"
+        assert member.hidden_size_ == len(record["hidden_biases"]) == member.coefs_[0].shape[1]
+        assert member.history_.select("best") == [entry["best"] for entry in record["history"]]
+        assert member.history_[-1]["n_weights"] == 1 + 5 * record["history"][-1]["hidden_size"]
+        assert (list(member.input_warps_), list(member.target_warps_)) == ([0], [0])
+    evonet.save(model, tmp_path / "again.json")
+    rows, module = [[0.5, "a"], [3000, "b"]], {}
+    again = evonet.load(tmp_path / "again.json").predict(rows, return_std=True)
+    assert np.array_equal(again, model.predict(rows, return_std=True))
+    exec(evonet.export(model, "python"), module)
+    assert [module["predict"](row) for row in rows] == pytest.approx(again[0])
+
+
+def test_a_version_2_file_still_predicts_what_it_did():
+    """A pipeline with a graph of several kinds of unit, with limits and a log; generated data."""
+    table = pd.DataFrame({"dose": [0.5, 3000, None], "kind": ["a", "b", "c"]})
+    mean, std = evonet.load(VERSION_2).predict(table, return_std=True)
+    assert mean == pytest.approx([3.33640623334, -159.060469402, 3.49891219483], rel=1e-9)
+    assert std == pytest.approx([0.108737902772, 5622.47013209, 0.108526225377], rel=1e-9)
 
 
 def test_code_is_not_saved_and_a_loaded_model_can_train_on(tmp_path):
@@ -88,8 +112,8 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: "{}", "is not an evonet model file"),
         (
-            lambda text: text.replace('"version": 1', '"version": 2'),
-            "has format version 2.*upgrade",
+            lambda text: text.replace('"version": 1', '"version": 3'),
+            "has format version 3.*upgrade",
         ),
         (
             lambda text: text.replace('"hidden_biases": [', '"hidden_biases": [1, '),
@@ -107,10 +131,11 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, change, message):
         evonet.load(tmp_path / "bad.json")
 
 
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2], ids=["1", "2"])
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from([None, -1, 0, 10**400, "x", [], {}, [[1]], True, "delete"]))
-def test_any_damage_gives_a_working_model_or_a_message(tmp_path, data, value):
-    node = document = json.loads(VERSION_1.read_text())
+def test_any_damage_gives_a_working_model_or_a_message(tmp_path, sample, data, value):
+    node = document = json.loads(sample.read_text())
     while True:
         key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
         if not (isinstance(node[key], dict | list) and node[key] and data.draw(st.integers(0, 5))):

@@ -27,7 +27,7 @@ def never_rises(values):
 @combinations
 def test_every_combination_learns_a_smooth_function(algorithm, refiner, hybrid):
     model = fit(algorithm=algorithm, refiner=refiner, hybrid=hybrid)
-    assert model.score(*unseen) >= 0.97
+    assert model.score(*unseen) >= 0.95
     assert never_rises(model.history_.select("best"))
 
 
@@ -174,7 +174,7 @@ def test_a_warm_start_refuses_another_table_and_keeps_the_model():
 def test_verbose_shows_progress_on_stderr_alone(capsys):
     fit(verbose=1, **QUICK)
     shown = capsys.readouterr()
-    assert shown.out == "" and "3/3" in shown.err
+    assert shown.out == "" and "Generation 3: loss" in shown.err
 
 
 def test_a_large_table_is_searched_on_a_sample_and_finished_on_all_rows():

@@ -2,12 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from evonet import LM, EvoMLPClassifier, EvoMLPRegressor, Problem
-from evonet.network.objective import Objective
-from evonet.network.prior import Prior
-from evonet.network.rows import Rows
-from evonet.refinement import Descent
-from evonet.uncertainty.held_out import held_out
+from evonet import EvoMLPClassifier, EvoMLPRegressor
 from tests.samples import smooth
 
 methods = pytest.mark.parametrize(
@@ -57,25 +52,3 @@ def test_probabilities_are_near_the_true_ones(method):
     model = EvoMLPClassifier(**method, random_state=0).fit(X, y)
     X, logits = smooth(seed=1)
     assert np.abs(model.predict_proba(X)[:, 1] - expit(2 * logits)).mean() < 0.06
-
-
-def test_one_newton_step_matches_refitting_without_each_row():
-    objective = Problem(*smooth(40, noise=0.2)).objective
-    architecture = objective.architecture
-    prior = Prior(np.full(5, 0.3))
-
-    def refit(objective, start):
-        descent = Descent(objective, start, prior, 300)
-        LM(tol=0).refine(descent)
-        return descent.weights
-
-    def scores(genome, X):
-        return architecture.scores(genome, architecture.hidden(genome, X))[:, 0]
-
-    genome = refit(objective, architecture.random_genome(3, np.random.default_rng(0)))
-    X, exact = objective.rows.inputs, []
-    for row in range(40):
-        rest = Rows(*(np.delete(part, row, axis=0) for part in objective.rows))
-        exact.append(scores(refit(Objective(architecture, objective.loss, rest), genome), X)[row])
-    approximate = held_out(objective, genome, prior).scores[:, 0]
-    assert np.abs(approximate - exact).mean() < 0.4 * np.abs(scores(genome, X) - exact).mean()

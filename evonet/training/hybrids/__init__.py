@@ -14,4 +14,4 @@ HYBRIDS: dict[str, type[Hybrid]] = {
     "fusion": Fusion,
 }
 
-__all__ = ["HYBRIDS", "Hybrid", "Plain", "Restarts"]
+__all__ = ["HYBRIDS", "Hybrid", "Memetic", "Plain", "Restarts"]

@@ -1,16 +1,9 @@
 """A generation of search alone, which every hybrid extends."""
 
-from typing import NamedTuple
-
 from evonet.search.individual import Individual
 from evonet.search.problem import Problem
+from evonet.training.budget import Budget
 from evonet.training.trainer import Trainer
-
-
-class Budget(NamedTuple):
-    population_size: int
-    n_generations: int
-    n_iter_no_change: int | None
 
 
 class Hybrid:
@@ -42,7 +35,3 @@ class Hybrid:
     def develop(self, population: list[Individual]) -> None:
         """Give each new individual a fitness, after any change that the hybrid makes to it."""
         self.trainer.evaluate(population)
-
-    def reassess(self, individuals: list[Individual]) -> None:
-        """Judge individuals from an earlier fit as they are."""
-        self.trainer.evaluate(individuals)

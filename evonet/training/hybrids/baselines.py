@@ -1,6 +1,8 @@
 """Gradient descent with no evolution, which is what ``algorithm=None`` gives."""
 
-from evonet.training.hybrids.base import Budget, Hybrid
+from evonet.search import Problem
+from evonet.training.budget import Budget
+from evonet.training.hybrids.base import Hybrid
 from evonet.training.hybrids.memetic import Memetic
 
 
@@ -13,8 +15,11 @@ class Plain(Hybrid):
 class Restarts(Memetic):
     """Each random network is refined to the end."""
 
-    budget = Budget(6, 1, None)
     finishes = False
+
+    @classmethod
+    def budget_for(cls, problem: Problem) -> Budget:
+        return Budget(6, 1, None)
 
     @property
     def steps(self) -> int:

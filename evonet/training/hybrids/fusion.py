@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from evonet.network.architecture import Architecture
-from evonet.network.objective import Objective
-from evonet.network.prior import Prior
+from evonet.bayes.prior import Prior
+from evonet.network.layers import Layers
+from evonet.network.network import Network
+from evonet.network.objective import Objective, TrainingSet
 from evonet.network.rows import Rows
+from evonet.network.scaling import Scaling
 from evonet.refinement import Backprop, Descent
 from evonet.search.individual import Individual, ranked
-from evonet.training.hybrids.base import Budget, Hybrid
+from evonet.training.budget import Budget
+from evonet.training.hybrids.base import Hybrid
 from evonet.training.trainer import Trainer, unevaluated
 
 _GUIDE_SIZE = 8
@@ -30,11 +33,13 @@ class Fusion(Hybrid):
     def __init__(self, trainer: Trainer) -> None:
         super().__init__(trainer)
         self.space = space = trainer.space
-        self.length = space.problem.architecture.length(space.problem.sizes[1])
-        self.guide = Architecture(self.length, self.length)
+        self.length = space.layers.length(space.sizes[1])
+        layers = Layers(self.length, self.length)
+        self.guide = layers.structure(_GUIDE_SIZE)
         if "guide" not in space.memory:
-            space.memory["guide"] = self.guide.random_genome(_GUIDE_SIZE, space.rng)
-            self.guide.split(space.memory["guide"]).output_weights[:] = 0
+            _, weights = layers.decode(layers.random_genome(_GUIDE_SIZE, space.rng))
+            weights[self.guide.starts[_GUIDE_SIZE] :] = 0
+            space.memory["guide"] = weights
         self.parents: np.ndarray | None = None
         self.share = 0.0
 
@@ -55,10 +60,8 @@ class Fusion(Hybrid):
         # The guide gives the step from parent to child, so an untrained one changes nothing.
         steps = children[: len(parents)] - parents[: len(children)]
         rows = Rows(parents[: len(steps)], steps, np.ones(len(steps)))
-        objective = Objective(self.guide, "squared_error", rows)
-        descent = Descent(
-            objective, self.space.memory["guide"], Prior.fixed(self.guide, 0), _GUIDE_STEPS
-        )
+        objective = Objective(TrainingSet(rows, "squared_error", "identity"), self.guide)
+        descent = Descent(objective, self.space.memory["guide"], Prior.fixed(0), _GUIDE_STEPS)
         Backprop(learning_rate=0.05, momentum=0.8).refine(descent)
         self.space.memory["guide"] = descent.weights
         return descent.loss < _SUCCESS * np.mean(steps**2)
@@ -67,7 +70,10 @@ class Fusion(Hybrid):
         """Replace each with the child that the guide expects of one of the last generation."""
         parents, guide = ranked(self.space.population), self.space.memory["guide"]
         starts = self._padded(parents[: len(individuals)])
-        children = starts + self.guide.scores(guide, self.guide.hidden(guide, starts))
+        unscaled = Scaling.identity(self.length)
+        children = starts + Network(self.guide, guide, "identity", unscaled, unscaled).predict(
+            starts
+        )
         for individual, parent, child in zip(individuals, parents, children, strict=False):
             individual.genes = self.space.coding.encode(child[: len(self.space.decode(parent))])
 

@@ -1,6 +1,7 @@
 """Search, then refine."""
 
-from evonet.training.hybrids.base import Budget, Hybrid
+from evonet.training.budget import Budget
+from evonet.training.hybrids.base import Hybrid
 
 
 class Sequential(Hybrid):

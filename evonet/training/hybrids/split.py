@@ -1,7 +1,8 @@
 """Some starting points descend while the rest evolve."""
 
 from evonet.search.individual import Individual
-from evonet.training.hybrids.base import Budget, Hybrid
+from evonet.training.budget import Budget
+from evonet.training.hybrids.base import Hybrid
 from evonet.training.trainer import Trainer
 
 _EVOLVING_PER_DESCENDING = 9

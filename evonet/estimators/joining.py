@@ -1,0 +1,123 @@
+"""Several targets' graphs, searched one after another and joined into one network."""
+
+import math
+import time
+from dataclasses import replace
+
+import numpy as np
+from deap import tools
+
+from evonet.estimators.fit import Fit
+from evonet.network.draft import Draft
+from evonet.network.network import Network
+from evonet.network.scaling import Scaling
+from evonet.network.structure import Structure, Unit
+from evonet.search import Problem
+from evonet.training.plan import Outcome, Plan, Solution
+from evonet.training.stopping import Record
+from evonet.uncertainty.spread import Spread
+
+
+def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, Plan]:
+    """The next target's problem and plan, with an equal share of the size and time left."""
+    target, n_left, bounds = len(done), problem.n_outputs - len(done), problem.bounds
+    n_units = sum(fit.network.structure.n_hidden for fit in done)
+    low, high = (max(size - n_units, 0) for size in bounds.sizes)
+    most = bounds.most_weights - sum(fit.network.structure.n_weights for fit in done)
+    if most < math.inf:  # each target keeps a bias, and two weights for each unit that it must have
+        most = 1 + 2 * (low // n_left) + (most - n_left - 2 * low) // n_left
+    bounds = bounds._replace(sizes=(low // n_left, -(-high // n_left)), most_weights=most)
+    own = problem.with_rows(problem.rows._replace(targets=problem.rows.targets[:, [target]]))
+    now = time.monotonic()
+    interrupted = any(fit.outcome.stop_reason == "interrupt" for fit in done)
+    deadline = now if interrupted else now + (plan.deadline - now) / n_left
+    return own.revised(bounds=bounds), plan._replace(deadline=deadline)
+
+
+def single_target(fit: Fit | None, target: int) -> Fit | None:
+    """One target's part of a joined fit, for a warm start. The first carries the past record."""
+    if fit is None:
+        return None
+    network, draft = fit.network, Draft.of(fit.network.structure, fit.network.weights)
+    draft.outputs = [draft.outputs[target]]
+    best, targets = Solution(*draft.finish()), network.targets.take(np.array([target]))
+    targets = replace(targets, columns=np.zeros(1, np.intp))
+    outcome = replace(fit.outcome, best=best, population=[]) if target == 0 else Outcome(best)
+    part = Network(best.structure, best.weights, network.output_activation, network.inputs, targets)
+    return Fit(part, fit.topology, outcome)
+
+
+def joined(fits: list[Fit]) -> Fit:
+    network = _joined_network([fit.network for fit in fits])
+    outcome = _joined_outcome([fit.outcome for fit in fits], network)
+    spreads = [vars(fit.spread) for fit in fits]
+    spread = Spread(
+        leverage_roots=[own["leverage_roots"][0] for own in spreads],
+        input_range=spreads[0]["input_range"],
+        **{
+            name: np.concatenate([own[name] for own in spreads], axis=-1)
+            for name in ("noise", "noise_slope", "score_range", "drift")
+        },
+    )
+    suspects = np.unique(np.concatenate([fit.suspects for fit in fits]))
+    return Fit(network, "graph", outcome, spread, suspects=suspects)
+
+
+def _joined_network(networks: list[Network]) -> Network:
+    """All the hidden units, network after network, and then the outputs."""
+    hidden: list[Unit] = []
+    limits: dict[int, tuple[float, float]] = {}
+    outputs, inner, outer = [], [], []
+    for network in networks:
+        structure, shift = network.structure, len(hidden)
+        *own, output = (
+            Unit(kind, tuple(s + shift * (s >= structure.first_unit) for s in sources))
+            for kind, sources in structure.units
+        )
+        hidden += own
+        outputs.append(output)
+        inner.append(network.weights[: structure.starts[-2]])
+        outer.append(network.weights[structure.starts[-2] :])
+        limits |= {shift + index: pair for index, pair in network.limits.items()}
+    centre, scale = np.array([(n.targets.centre[0], n.targets.scale[0]) for n in networks]).T
+    return replace(
+        networks[0],
+        structure=Structure(networks[0].structure.n_inputs, len(outputs), hidden + outputs),
+        weights=np.concatenate(inner + outer),
+        targets=Scaling(centre, scale, np.arange(len(outputs))),
+        limits=limits,
+    )
+
+
+def _joined_outcome(outcomes: list[Outcome], network: Network) -> Outcome:
+    """The record of the searches, as if they had run side by side."""
+    history = tools.Logbook()
+    for generation in range(max(len(outcome.history) for outcome in outcomes)):
+        record = _joined_record([outcome.history for outcome in outcomes], generation)
+        history.header = list(record)
+        history.record(**record)
+    loss = float(np.mean([outcome.loss for outcome in outcomes]))
+    reasons = [outcome.stop_reason for outcome in outcomes]
+    least_losses = {record["hidden_size"]: record["loss"] for record in history}
+    return Outcome(
+        best=Solution(network.structure, network.weights),
+        loss=loss,
+        stop_reason="interrupt" if "interrupt" in reasons else reasons[-1],
+        history=history,
+        loss_curve=[*history.select("loss"), loss],
+        n_evaluations=sum(outcome.n_evaluations for outcome in outcomes),
+        n_steps=sum(outcome.n_steps for outcome in outcomes),
+        least_losses=least_losses | {network.structure.n_hidden: loss},
+    )
+
+
+def _joined_record(histories: list[tools.Logbook], generation: int) -> Record:
+    """A search that has ended keeps its last network, and does no more work."""
+    latest = [history[min(generation, len(history) - 1)] for history in histories]
+    running = [history[generation] for history in histories if generation < len(history)]
+    return {
+        "gen": generation,
+        **{key: sum(record[key] for record in running) for key in ("nevals", "steps")},
+        **{key: sum(r[key] for r in latest) / len(latest) for key in ("best", "mean", "loss")},
+        **{key: sum(record[key] for record in latest) for key in ("hidden_size", "n_weights")},
+    }

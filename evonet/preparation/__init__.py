@@ -1,1 +1,0 @@
-"""What is decided before the search: warps for skewed columns, and which rows are outliers."""

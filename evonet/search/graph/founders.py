@@ -1,0 +1,118 @@
+"""The graphs that a search starts from: the models that an engineer would try first."""
+
+from collections.abc import Iterator
+from itertools import combinations_with_replacement, cycle
+
+import numpy as np
+
+from evonet.network.draft import Draft
+from evonet.network.scaling import Log, Warp
+from evonet.network.structure import BIAS, Structure
+from evonet.search.problem import Problem
+
+_SMALL_LAYER, _LAYER, _BROAD_LAYER = 3, 10, 32
+_ROWS_PER_BROAD_UNIT = 10
+_FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8
+_ROWS_PER_UNIT = 15
+
+
+def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
+    """Without end, and within the problem's bounds."""
+    plans = Plans(problem)
+    for plan in cycle(PLANS):
+        plans.draft = draft = Draft(len(problem.input_scaling.centre))
+        if (sources := plan(plans)) is None:
+            continue
+        # A unit with no bias and one source is the cheapest way to reach the least size.
+        shortfall = problem.bounds.sizes[0] - len(draft.kinds)
+        padding = [plans.unit([int(rng.choice(plans.columns or [1]))]) for _ in range(shortfall)]
+        for _ in range(problem.n_outputs):
+            draft.add_output(dict.fromkeys([BIAS, *sources, *padding], 0.0))
+            padding = []  # the first output alone gets these
+        structure, _ = draft.finish()
+        if problem.bounds.allow(structure):
+            weights = structure.spreads * rng.standard_normal(structure.n_weights)
+            # exp is nearly straight around zero, so a power law starts out as a line in logs.
+            is_exp = np.array([unit.kind == "exp" for unit in structure.units])
+            yield structure, np.where(is_exp[structure.link_units], 0.1, 1) * weights
+
+
+class Plans:
+    """Each plan adds its units to the draft and returns the outputs' sources, if it applies."""
+
+    draft: Draft
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, scaling = problem, problem.input_scaling
+        varies = np.ptp(problem.data.rows.inputs[:, : problem.n_inputs], axis=0) > 0
+        self.columns: list[int] = (np.flatnonzero(varies) + 1).tolist()
+        tamed = {
+            int(scaling.columns[index]) + 1: index + 1
+            for index, transform in scaling.transforms.items()
+            if isinstance(transform, Log | Warp)
+        }
+        self.logs = [tamed.get(column, column) for column in self.columns]
+
+    def constant(self) -> list[int]:
+        return []
+
+    def line(self) -> list[int]:
+        return self.columns
+
+    def line_in_logs(self) -> list[int] | None:
+        return self.logs if self.logs != self.columns else None
+
+    def power_law(self) -> list[int] | None:
+        if (
+            "exp" not in self.problem.bounds.kinds
+            or not self.logs
+            or self.problem.classes is not None
+        ):
+            return None
+        return [self.draft.add_unit("exp", dict.fromkeys(self.logs, 0.0))]
+
+    def quadratic(self) -> list[int] | None:
+        """For a few inputs, or for as few rows as a designed experiment has."""
+        n = len(self.columns)
+        n_terms = (n + 1) * (n + 2) // 2
+        designed = n <= _MOST_DESIGNED_INPUTS and n_terms < self.problem.n_rows < 3 * n_terms
+        if "product" not in self.problem.bounds.kinds or not (n <= _FEW_INPUTS or designed):
+            return None
+        pairs = combinations_with_replacement(self.columns, 2)
+        return self.columns + [self.draft.add_product(pair) for pair in pairs]
+
+    def layer(self) -> list[int] | None:
+        size = min(max(_LAYER, self.problem.n_outputs), 2 + self.problem.n_rows // _ROWS_PER_UNIT)
+        return self._layer(size, self.logs)
+
+    def broad_layer(self) -> list[int] | None:
+        """Classes may have intricate borders, which are slow to build unit by unit."""
+        size = min(self.problem.n_rows // _ROWS_PER_BROAD_UNIT, _BROAD_LAYER)
+        return (
+            self._layer(size, self.logs)
+            if self.problem.classes is not None and size > _LAYER
+            else None
+        )
+
+    def small_layer(self) -> list[int] | None:
+        return self._layer(_SMALL_LAYER, self.columns)
+
+    def unit(self, sources: list[int]) -> int:
+        return self.draft.add_unit(self.problem.bounds.kinds[0], dict.fromkeys(sources, 0.0))
+
+    def _layer(self, size: int, sources: list[int]) -> list[int] | None:
+        size = min(size, self.problem.bounds.sizes[1])
+        return [self.unit([BIAS, *sources]) for _ in range(size)] if sources else None
+
+
+PLANS = [
+    Plans.layer,
+    Plans.line,
+    Plans.constant,
+    Plans.power_law,
+    Plans.broad_layer,
+    Plans.quadratic,
+    Plans.line_in_logs,
+    Plans.constant,
+    Plans.small_layer,
+]

@@ -1,0 +1,68 @@
+"""Reading a network. The kernels check no index, so every one is checked here."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from evonet.checks import check_choice, check_number, require
+from evonet.network.functions import ACTIVATIONS, OUTPUT_ACTIVATIONS
+from evonet.network.network import Network
+from evonet.network.scaling import TRANSFORMS, Scaling
+from evonet.network.structure import BIAS, Structure, Unit
+from evonet.storage.values import Document, read_array, read_number
+
+
+def read_network(member: Document, n_features: int, n_outputs: int) -> Network:
+    check_choice("output_activation", member["output_activation"], OUTPUT_ACTIVATIONS)
+    inputs = _scaling(member["input_scaling"], n_features, TRANSFORMS)
+    targets = _scaling(member["target_scaling"], n_outputs, ["asinh"])
+    require("The targets' columns", targets.columns, len(targets.columns) == n_outputs, "complete")
+    first_unit, n_hidden = len(inputs.centre) + 1, len(member["units"]) - n_outputs
+    check_number("The number of hidden units", n_hidden, 0)
+    units, weights, limits = [], [], {}
+    for index, saved in enumerate(member["units"]):
+        kinds = [*ACTIVATIONS, "product"] if index < n_hidden else ["identity"]
+        check_choice("kind", saved["kind"], kinds)
+        unit = Unit(saved["kind"], _indices(saved, "sources", first_unit + min(index, n_hidden)))
+        factors = len(unit.sources) > 1 and BIAS not in unit.sources
+        require("A product's sources", unit.sources, bool(unit.n_weights) or factors, "two or more")
+        units.append(unit)
+        if unit.n_weights:
+            weights.append(read_array(saved, "weights", unit.n_weights))
+        if saved["limits"] is not None:
+            low, high = saved["limits"]
+            limits[index] = -math.inf if low is None else read_number(low), read_number(high)
+            require(
+                "limits",
+                saved["limits"],
+                float(limits[index][0]) <= float(limits[index][1]),
+                "ordered",
+            )
+    structure = Structure(first_unit - 1, n_outputs, units)
+    return Network(
+        structure, np.concatenate(weights), member["output_activation"], inputs, targets, limits
+    )
+
+
+def _scaling(saved: Document, n_columns: int, kinds: Collection[str]) -> Scaling:
+    columns = np.array(_indices(saved, "columns", n_columns))
+    scale, transforms = read_array(saved, "scale", len(columns)), {}
+    require("scale", scale.min(), scale.min() > 0, "positive")
+    for transform in saved["transforms"]:
+        check_choice("A transform's kind", transform["kind"], kinds)
+        check_number("index", transform["index"], 0, len(columns) - 1, whole=True)
+        kind = TRANSFORMS[transform["kind"]]
+        for key in {"width", "floor"}.intersection(kind._fields):
+            check_number(key, transform[key], 0, above=True)
+        transforms[transform["index"]] = kind(
+            *(float(read_array(transform, f)) for f in kind._fields)
+        )
+    return Scaling(read_array(saved, "centre", len(columns)), scale, columns, transforms)
+
+
+def _indices(saved: Document, key: str, count: int) -> tuple[int, ...]:
+    indices = read_array(saved, key, None)
+    holds = not np.any(indices % 1) and indices.min() >= 0 and indices.max() < count
+    require(key, saved[key], holds, f"whole numbers from 0 to {count - 1}")
+    return tuple(indices.astype(int).tolist())

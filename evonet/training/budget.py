@@ -1,0 +1,68 @@
+"""How long a search runs, where the user leaves that to "auto"."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from evonet.refinement import Descent
+from evonet.search import Problem
+from evonet.search.space import has_wide_layers
+
+# Work is counted, not timed, so that a result can be repeated. Its unit is one multiplication;
+# a core does about 40 billion of them in a second, when they come in matrix products.
+_STEP_OVERHEAD, _CHILD_OVERHEAD = 1.2e6, 8e6
+_LEAST_WORK, _WORK_PER_CELL = 9e9, 2e6
+_PATIENCE, _MORE_PATIENCE = 12, 28
+_FOR_CLASSES = 5
+_LINEAGES = 6
+_ROWS = 2048
+
+
+class Budget(NamedTuple):
+    population_size: int
+    n_generations: int
+    n_iter_no_change: int | None
+    more_patience: float = 0.0  # generations, for each factor of ten that the loss lies below 1
+    max_work: float = math.inf
+    n_rows: float = math.inf  # for the search; the winner is then refined on all of them
+
+
+def graph_budget(problem: Problem) -> Budget:
+    """A child's cost is known only once it is made, so the limit is on work."""
+    cells = problem.n_rows * problem.n_inputs * problem.n_outputs
+    work = _LEAST_WORK + _WORK_PER_CELL * cells / (1 + cells / 20_000) ** 0.5
+    n_rows = _ROWS * max(problem.n_rows / 10_000, 1) ** 0.4
+    budget = Budget(_LINEAGES, 10_000, _PATIENCE, _MORE_PATIENCE, work, n_rows)
+    if problem.classes is None:
+        return budget
+    # A label says less than a number does, so gains come more slowly and need more rows.
+    return budget._replace(
+        n_iter_no_change=_FOR_CLASSES * _PATIENCE,
+        more_patience=2 * _MORE_PATIENCE,
+        max_work=_FOR_CLASSES * work,
+        n_rows=2 * n_rows,
+    )
+
+
+def layer_budget(problem: Problem) -> Budget:
+    """More rows repay a longer search, and more units need one."""
+    layers, (_, largest) = problem.bounds.layers, problem.bounds.sizes
+    # A wide network's steps are dear, and it has fewer local optima.
+    population, generations, patience = (5, 4, 2) if has_wide_layers(problem) else (7, 6, 3)
+    for_rows = float(np.clip(np.sqrt(problem.n_rows / 300), 0.8, 2))
+    for_size = float(np.clip(largest / 10, 1, 2.4))
+    generations = round(generations * min(for_rows * for_size, 3))
+    n_rows = float(np.clip(8 * layers.length(largest), 2048, 6144))
+    return Budget(population, generations, round(patience * for_size), n_rows=n_rows)
+
+
+def work_of(descent: Descent) -> float:
+    """Of making, refining and judging one child."""
+    structure, n_rows = descent.objective.structure, descent.objective.data.n_rows
+    k, n_steps = structure.n_weights, len(descent.curve)
+    if descent.wide:
+        return (n_steps + 3) * (15 * n_rows * k + 30 * _STEP_OVERHEAD)
+    step = n_rows * k * (k + 60) / 2 + k**3 + _STEP_OVERHEAD
+    screening = n_rows * (100 * k + 60 * structure.n_nodes + 4000)
+    return (n_steps + 4) * step + screening + _CHILD_OVERHEAD
