@@ -132,15 +132,18 @@ def losses_on(name: str, seed: int) -> dict[str, float]:
     X, y, n_train = TABLES[name](np.random.default_rng(seed))
     task = "classification" if y.dtype.kind == "i" else "regression"
     rows = np.arange(len(y))
-    return beside_the_baselines(Table(name, task, X, y), rows[:n_train], rows[n_train:], seed)
+    return beside_the_baselines(
+        Table(name, task, X, y), rows[:n_train], rows[n_train:], seed, "errors" in name
+    )
 
 
 def beside_the_baselines(
-    table: Table, train: np.ndarray, test: np.ndarray, seed: int
+    table: Table, train: np.ndarray, test: np.ndarray, seed: int, robust: bool = False
 ) -> dict[str, float]:
     task = table.task
     models = {
         "evonet": ESTIMATORS[task](random_state=seed),
+        **({"robust=True": ESTIMATORS[task](robust=True, random_state=seed)} if robust else {}),
         "linear": linear_model(task),
         "MLP": scikit_mlp(task),
     }

@@ -8,7 +8,7 @@ from evonet.bayes.posterior import LEAST_NOISE, Posterior
 from evonet.network.functions import OUTPUT_ACTIVATIONS
 from evonet.network.objective import TrainingSet
 
-_MOST_LEVERAGE = 0.999
+_MOST_LEVERAGE = 1 - 1e-6
 _MOST_LEFT_OUT = 2.0  # of a row's weight; a larger one counts many observations
 
 

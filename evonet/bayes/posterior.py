@@ -8,10 +8,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg.blas import dtrmm
 
 from evonet.bayes.prior import Prior, beliefs_for
-from evonet.kernels.algebra import invert
+from evonet.kernels.algebra import invert, whiten
 from evonet.kernels.priors import INPUT_TO_OUTPUT, N_FAMILIES, OUTPUT_BIAS
 from evonet.network.objective import Derivatives, Objective, Trace
 from evonet.network.sensitivity import link_lines
@@ -118,7 +117,8 @@ class ExactPosterior(Posterior):
 
     def whitened(self, lines: np.ndarray) -> np.ndarray:
         """Sᵀ·lines, in their place."""
-        return dtrmm(1.0, self.root.T, lines.T, side=1, lower=1, trans_a=1, overwrite_b=1).T
+        whiten(self.root, lines)
+        return lines
 
     def sum_variances(self, trace: Trace, directions: np.ndarray, curvatures: np.ndarray) -> Any:
         reach = trace.reach

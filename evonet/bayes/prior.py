@@ -19,7 +19,7 @@ class Beliefs(NamedTuple):
     crowding: float  # added to both at one link per row, where chance misleads the evidence
 
 
-_SQUARED_ERROR = Beliefs((0.01, 1.0, 0.35, 1.5, 1.0), 3.0, 1.5, 20.0)
+_SQUARED_ERROR = Beliefs((0.01, 1.0, 0.35, 1.5, 1.0), 3.0, 2.5, 8.0)
 _LOG_LOSS = Beliefs((0.01, 1.0, 0.1, 1.5, 0.2), 5.0, 10.0, 600.0)
 _FIRST_BETA = 50.0
 

@@ -182,7 +182,9 @@ def _less(text: str, number: float) -> str:
 
 
 def _number(value: float) -> str:
-    return f"{value:.15g}".replace("e+", "e").replace("e-0", "e-").replace("e0", "e")
+    if value and not 1e-4 <= abs(value) < 1e7:
+        return np.format_float_scientific(value, 14, trim="-", exp_digits=1).replace("+", "")
+    return f"{value:.15g}"
 
 
 def _name(name: object) -> str:

@@ -1,6 +1,6 @@
-"""LAPACK's Cholesky routines, inside the two kernels that Levenberg-Marquardt calls at each step.
+"""Cholesky's factorisation and its uses, by SciPy's LAPACK and BLAS.
 
-On a network of thirty weights, the same steps in NumPy take three times as long.
+Through Python these calls would hold the GIL, and on thirty weights take three times as long.
 """
 
 import math
@@ -14,14 +14,15 @@ from numba.extending import get_cython_function_address
 from evonet.kernels.compiling import kernel, subroutine
 
 
-def _lapack(name: str, n_arguments: int) -> Any:
+def _routine(library: str, name: str, n_arguments: int) -> Any:
     """By name and not by address, so that the kernels that call it can be cached."""
-    address = get_cython_function_address("scipy.linalg.cython_lapack", name)
+    address = get_cython_function_address(f"scipy.linalg.cython_{library}", name)
     binding.add_symbol(f"evonet_{name}", address)
     return types.ExternalFunction(f"evonet_{name}", types.void(*[types.uintp] * n_arguments))
 
 
-_dpotrf, _dpotrs, _dtrtri = _lapack("dpotrf", 5), _lapack("dpotrs", 8), _lapack("dtrtri", 6)
+_dpotrf, _dpotrs = _routine("lapack", "dpotrf", 5), _routine("lapack", "dpotrs", 8)
+_dtrtri, _dtrmm = _routine("lapack", "dtrtri", 6), _routine("blas", "dtrmm", 11)
 # Fortran takes every argument by address: these are the places of one small array.
 _LOWER, _NOT_UNIT, _SIZE, _ONE, _STATUS = range(0, 20, 4)
 
@@ -100,3 +101,18 @@ def invert(
         variances[i] = variance
         log_determinant -= 2 * math.log(root[i, i])
     return np.inf if flags[4] else log_determinant
+
+
+@kernel
+def whiten(root: np.ndarray, lines: np.ndarray) -> bool:
+    """Replace the lines with Sᵀ·lines, for the triangular S that ``invert`` wrote."""
+    flags, one = np.empty(6, np.int32), np.ones(1)
+    flags[0], flags[1], flags[2], flags[3] = ord("L"), ord("N"), len(root), lines.shape[1]
+    flags[4], flags[5] = ord("R"), ord("T")
+    at = flags.ctypes.data
+    width, right, transposed = at + 12, at + 16, at + 20
+    _dtrmm(
+        right, at + _LOWER, transposed, at + _NOT_UNIT, width, at + _SIZE, one.ctypes.data,
+        root.ctypes.data, at + _SIZE, lines.ctypes.data, width,
+    )  # fmt: skip
+    return flags[0] > one[0]  # reading them here keeps them alive during the call

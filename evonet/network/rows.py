@@ -48,7 +48,7 @@ class Rows(NamedTuple):
         total = self.weights.sum()
         if not squared and total < _TRUTH_TABLE and self._is_every_combination():
             return self._replace(weights=self.weights * (_TRUTH_TABLE / total))
-        if total <= len(self.weights):
+        if np.all(self.weights == 1):
             return self
         hashes = _hashes(self.inputs, self.targets[:, :0])
         _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)

@@ -97,7 +97,12 @@ class NetworkDisplay(Display):
             )
             return
         ax.plot(
-            *place, "o", color="white", markeredgecolor=GREY, markersize=min(8, 160 / n_in_column)
+            *place,
+            "o",
+            color="white",
+            markeredgecolor=GREY,
+            clip_on=False,
+            markersize=min(8, 160 / n_in_column),
         )
         if not hidden:
             is_input = node < structure.first_unit

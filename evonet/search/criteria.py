@@ -1,7 +1,7 @@
 """The fitness that a toolbox's ``evaluate`` gives. Both criteria return (loss, fitness) pairs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from evonet.bayes.posterior import Posterior
 from evonet.network.objective import TrainingSet
 from evonet.network.structure import Structure
 
-_LEFT_OUT_SHARE = 0.3
-_UNIT_COST, _CLASS_UNIT_COST = 1.0, 0.1
-_CLASS_CREDIT = 0.5
+_LEFT_OUT_SHARE = 0.4
+_ROWS_THAT_OUTVOTE = 40  # among fewer, a row that the others cannot predict may well be real
+_CLASS_CREDIT = 0.5  # for each determined weight: Laplace's method overcharges a classifier for it
+_UNIT_COST, _CLASS_UNIT_COST = 1.0, 0.1  # in a dense layer, in nats
 
 
 def negative_log_evidence(
@@ -21,13 +22,16 @@ def negative_log_evidence(
     """Per row, and with the structure's own improbability. It is for networks that are refined.
 
     The evidence cannot see that a unit serves one odd row, and it is harsh on large networks. So
-    it is averaged with the log-probability of each row, when that row is left out.
+    it is averaged with the log-probability of each row when that row is left out, and may not
+    exceed that.
     """
     data, structure = posterior.objective.data, posterior.objective.structure
     log_probability = posterior.log_evidence
     if _LEFT_OUT_SHARE and log_probability > -math.inf:
         left_out = log_likelihood(data, leave_one_out(posterior))
         log_probability += _LEFT_OUT_SHARE * (left_out - log_probability)
+        if data.n_rows >= _ROWS_THAT_OUTVOTE:
+            log_probability = min(log_probability, left_out)
     if not data.squared:
         log_probability += _CLASS_CREDIT * posterior.n_determined
     fitness = (structure_cost(structure) - log_probability) / data.total_weight
@@ -35,7 +39,11 @@ def negative_log_evidence(
 
 
 def akaike(
-    data: TrainingSet, structures: list[Structure], weights: np.ndarray, fewest: int, alpha: float
+    data: TrainingSet,
+    structures: Sequence[Structure],
+    weights: np.ndarray,
+    fewest: int,
+    alpha: float,
 ) -> list[tuple[float, float]]:
     """The loss, the weight penalty, and how much worse each weight past the ``fewest`` would make
     the loss on new rows. The networks' weights lie end to end."""

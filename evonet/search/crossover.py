@@ -32,7 +32,9 @@ def units(firsts: list[Individual], seconds: list[Individual], *, space: LayerSp
     draws, length = space.rng.random((len(firsts), 2)).tolist(), space.length
     for first, second, (u, v) in zip(firsts, seconds, draws, strict=True):
         a, c = first.genes, second.genes
-        shorter, longer = sorted((space.size(first), space.size(second)))
+        shorter = longer = space.size(first)
+        if len(a) != len(c):
+            shorter, longer = sorted((shorter, space.size(second)))
         start = int(u * shorter)
         stop = start + 1 + int(v * (longer - start))
         i, j = length(start), length(stop)

@@ -19,7 +19,7 @@ from evonet.network.threads import spread
 from evonet.refinement import Descent
 from evonet.search import criteria
 from evonet.search.coding import Coding
-from evonet.search.individual import Individual
+from evonet.search.individual import Individual, pack
 from evonet.search.problem import Problem
 from evonet.search.run import Run
 
@@ -102,32 +102,25 @@ class Space(Run, ABC):
 
     def evaluate(self, individuals: list[Individual]) -> list[tuple[float]]:
         """Each individual's fitness; their ``loss`` is set too."""
-        if self.problem.alpha is None:
-            scores = spread(self._by_evidence, individuals)
-        else:
-            fewest = self.layers.length(self.sizes[0])
-            scores = criteria.akaike(
-                self.problem.data, *self._joined(individuals), fewest, self.problem.alpha
-            )
+        scores = self._scores(individuals)
         for individual, (loss, _) in zip(individuals, scores, strict=True):
             individual.loss = loss
         return [(fitness,) for _, fitness in scores]
 
-    def _by_evidence(self, individual: Individual) -> tuple[float, float]:
-        return criteria.negative_log_evidence(self.posterior(individual), self.structure_cost)
+    def _scores(self, individuals: list[Individual]) -> list[tuple[float, float]]:
+        def score(individual: Individual) -> tuple[float, float]:
+            return criteria.negative_log_evidence(self.posterior(individual), self.structure_cost)
 
-    def _joined(self, individuals: list[Individual]) -> tuple[list[Structure], np.ndarray]:
-        """The structures, and all the weights end to end."""
-        weights = np.concatenate([self.weights(individual) for individual in individuals])
-        return [self.structure(individual) for individual in individuals], weights
+        return spread(score, individuals)
 
 
 class LayerSpace(Space):
     """Dense layers, whose genome's length gives their size."""
 
-    def length(self, size: int) -> int:
-        """The genes of a network with ``size`` units in each hidden layer."""
-        return self.layers.length(size) * self.coding.width
+    @cached_property
+    def length(self) -> Callable[[int], int]:
+        """The genes of a network with this many units in each hidden layer."""
+        return cache(lambda size: self.layers.length(size) * self.coding.width)
 
     def size(self, individual: Individual) -> int:
         return self._shape(len(individual.genes))[0]
@@ -161,6 +154,18 @@ class LayerSpace(Space):
         low, high = self.sizes
         n = self.population_size if n is None else n
         return [self._random(high - i * (high - low + 1) // n) for i in range(n)]
+
+    def _scores(self, individuals: list[Individual]) -> list[tuple[float, float]]:
+        """Networks that are not refined have no evidence. They are scored in one kernel call."""
+        if (alpha := self.problem.alpha) is None:
+            return super()._scores(individuals)
+        (genes, starts), width = pack(individuals), self.coding.width
+        lengths = starts[1:] - starts[:-1]
+        _, structures, orders = zip(*map(self._shape, lengths.tolist()), strict=True)
+        places = np.concatenate(orders)
+        places += (starts[:-1] // width).repeat(lengths // width)
+        weights, fewest = self.coding.decode(genes).take(places), self.layers.length(self.sizes[0])
+        return criteria.akaike(self.problem.data, structures, weights, fewest, alpha)
 
     def _random(self, size: int) -> Individual:
         return self.encode(self.layers.random_genome(size, self.rng))

@@ -7,16 +7,21 @@ import numpy as np
 
 from evonet.refinement import Descent
 from evonet.search import Problem
+from evonet.search.graph.lineages import n_children
 from evonet.search.space import has_wide_layers
 
 # Work is counted, not timed, so that a result can be repeated. Its unit is one multiplication;
 # a core does about 40 billion of them in a second, when they come in matrix products.
 _STEP_OVERHEAD, _CHILD_OVERHEAD = 1.2e6, 8e6
-_LEAST_WORK, _WORK_PER_CELL = 9e9, 2e6
-_PATIENCE, _MORE_PATIENCE = 12, 28
-_FOR_CLASSES = 5
+_LEAST_WORK = 8e9
+_WORK_PER_CELL, _SMALL_TABLE = 2e6, 20_000  # past so many cells, the work grows as their root
+_SEARCH_ROWS, _LONG_TABLE = 2048, 10_000  # past so many rows, the sample grows, but more slowly
 _LINEAGES = 6
-_ROWS = 2048
+_LEAST_GAIN = 3e-3  # a graph can go on making smaller gains almost without end
+# In children without a gain. A close fit can still gain a factor, and a noisy one a few percent.
+_PATIENCE, _MORE_PATIENCE = 24, 48
+# A label says less than a number does, so gains come more slowly and need more rows.
+_CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 4, 2, 2.5
 
 
 class Budget(NamedTuple):
@@ -26,22 +31,25 @@ class Budget(NamedTuple):
     more_patience: float = 0.0  # generations, for each factor of ten that the loss lies below 1
     max_work: float = math.inf
     n_rows: float = math.inf  # for the search; the winner is then refined on all of them
+    least_gain: float = 1e-3  # that counts as progress
 
 
 def graph_budget(problem: Problem) -> Budget:
     """A child's cost is known only once it is made, so the limit is on work."""
     cells = problem.n_rows * problem.n_inputs * problem.n_outputs
-    work = _LEAST_WORK + _WORK_PER_CELL * cells / (1 + cells / 20_000) ** 0.5
-    n_rows = _ROWS * max(problem.n_rows / 10_000, 1) ** 0.4
-    budget = Budget(_LINEAGES, 10_000, _PATIENCE, _MORE_PATIENCE, work, n_rows)
-    if problem.classes is None:
-        return budget
-    # A label says less than a number does, so gains come more slowly and need more rows.
-    return budget._replace(
-        n_iter_no_change=_FOR_CLASSES * _PATIENCE,
-        more_patience=2 * _MORE_PATIENCE,
-        max_work=_FOR_CLASSES * work,
-        n_rows=2 * n_rows,
+    work = _LEAST_WORK + _WORK_PER_CELL * cells / math.sqrt(1 + cells / _SMALL_TABLE)
+    n_rows, patience = _SEARCH_ROWS * max(problem.n_rows / _LONG_TABLE, 1) ** 0.4, 1.0
+    if problem.classes is not None:
+        work, n_rows, patience = _CLASS_WORK * work, _CLASS_ROWS * n_rows, _CLASS_PATIENCE
+    patience /= n_children(min(n_rows, problem.n_rows))
+    return Budget(
+        _LINEAGES,
+        10_000,
+        round(patience * _PATIENCE),
+        patience * _MORE_PATIENCE,
+        work,
+        n_rows,
+        _LEAST_GAIN,
     )
 
 
@@ -62,7 +70,7 @@ def work_of(descent: Descent) -> float:
     structure, n_rows = descent.objective.structure, descent.objective.data.n_rows
     k, n_steps = structure.n_weights, len(descent.curve)
     if descent.wide:
-        return (n_steps + 3) * (15 * n_rows * k + 30 * _STEP_OVERHEAD)
+        return (n_steps + 6) * (20 * n_rows * k + 30 * _STEP_OVERHEAD + 1e5 * structure.n_inputs)
     step = n_rows * k * (k + 60) / 2 + k**3 + _STEP_OVERHEAD
     screening = n_rows * (100 * k + 60 * structure.n_nodes + 4000)
     return (n_steps + 4) * step + screening + _CHILD_OVERHEAD

@@ -7,9 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 Record = dict[str, Any]
-_LOG_SCALE = 3.0
-_LEAST_LOSS = 1e-4
-_MEANINGFUL = 1e-3  # the least gain that counts as progress, as a share of the loss
+_LEAST_LOSS = 1e-4  # a closer fit earns no more patience
 
 
 @dataclass
@@ -21,7 +19,8 @@ class Stopping:
     callback: Callable[[Record], Any] | None = None
     max_work: float = math.inf
     more_patience: float = 0.0
-    logarithmic: bool = False  # whether the fitness is half the logarithm of a loss
+    least_gain: float = 1e-3  # that counts as progress, as a share of the fitness
+    logarithmic: bool = False  # whether the fitness is a logarithm, so that a share is a difference
     _generations: int = field(default=0, init=False)
     _stalled: int = field(default=0, init=False)
     _lowest: float = field(default=math.inf, init=False)
@@ -33,8 +32,8 @@ class Stopping:
         """What ends the search after this generation, if anything does."""
         self._generations += 1
         self._stalled += 1
-        scale = _LOG_SCALE if self.logarithmic else abs(record[watched])
-        if record[watched] + _MEANINGFUL * scale < self._lowest:
+        scale = 1 if self.logarithmic else abs(record[watched])
+        if record[watched] + self.least_gain * scale < self._lowest:
             self._lowest, self._stalled = record[watched], 0
         decades = -math.log10(min(max(record["loss"], _LEAST_LOSS), 1))
         patience = (self.n_iter_no_change or math.inf) + self.more_patience * decades

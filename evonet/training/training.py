@@ -88,6 +88,7 @@ def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
         plan.callback,
         budget.max_work,
         budget.more_patience,
+        budget.least_gain,
         logarithmic=problem.alpha is None and problem.loss == "squared_error",
     )
     return Trainer(toolbox, plan.refiner, plan.alpha, stopping)

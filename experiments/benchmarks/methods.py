@@ -48,7 +48,7 @@ def run(setting: Setting) -> None:
     for name, task, X, y in problems[: 1 if setting.quick else None]:
         methods = METHODS if setting.quick else _methods()
         result = compare(
-            X, y, task=task, n_seeds=len(setting.seeds(10)), budget="time", methods=methods
+            X, y, task=task, n_seeds=len(setting.seeds(5)), budget="time", methods=methods
         )
         scores = result.table["RMSE" if task == "regression" else "log-loss"]
         means[name], cells[name] = (

@@ -54,7 +54,9 @@ def run(setting: Setting) -> None:
         for clean in suite[: 1 if setting.quick else None]:
             train, test = next(clean.splits())
             losses.append(
-                beside_the_baselines(spoil(clean, train, np.random.default_rng(0)), train, test, 0)
+                beside_the_baselines(
+                    spoil(clean, train, np.random.default_rng(0)), train, test, 0, "errors" in name
+                )
             )
         ratios = _to_the_better_peer(pd.DataFrame(losses))
         rows[name] = {"geometric mean": geometric_mean(ratios), "worst table": ratios.max()}
@@ -62,4 +64,6 @@ def run(setting: Setting) -> None:
 
 
 def _to_the_better_peer(losses: pd.DataFrame) -> pd.Series:
-    return losses.evonet / losses[["linear", "MLP"]].min(axis=1)
+    """Where a table has gross errors, that of ``robust=True``."""
+    ours = losses.get("robust=True", losses.evonet).fillna(losses.evonet)
+    return ours / losses[["linear", "MLP"]].min(axis=1)

@@ -134,7 +134,7 @@ def test_generations_keep_to_the_bounds(low, extra, most, seed):
 def test_naming_an_input_costs_more_among_many_and_naming_all_costs_little():
     def cost(n_inputs, n_used):
         structure = Structure(n_inputs, 1, [Unit("identity", tuple(range(n_used + 1)))])
-        return graph_cost(structure, n_inputs, random_data(500, 1, 1, "log_loss", "logistic"))
+        return graph_cost(structure, n_inputs, (), random_data(500, 1, 1, "log_loss", "logistic"))
 
     assert cost(1000, 0) == 0
     assert cost(1000, 1) - cost(10, 1) >= math.log(100) - 1e-9

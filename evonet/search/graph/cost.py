@@ -8,7 +8,7 @@ so a dense layer or a plain line can win.
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
@@ -33,11 +33,17 @@ class _Costs(NamedTuple):
 _SQUARED_ERROR = _Costs(3.0, 1.2, 0.0, 0.0, 0.5, 20.0)
 # A few well-chosen inputs can part a few rows by chance alone, which log-loss rewards richly.
 _LOG_LOSS = _Costs(2.5, 0.05, 1.5, 2.0, 1.2, 300.0)
+_STEP = 1.5
 _MOST_NAMING = 3.0
 
 
-def graph_cost(structure: Structure, n_columns: int, data: TrainingSet) -> float:
-    """The first ``n_columns`` inputs are the table's own, and the others are transforms."""
+def graph_cost(
+    structure: Structure, n_columns: int, steps: Container[int], data: TrainingSet
+) -> float:
+    """The first ``n_columns`` inputs are the table's own, and the others are transforms.
+
+    Of those, the ``steps`` cost more, because each brings a threshold into the formula.
+    """
     costs, n_inputs = _SQUARED_ERROR if data.squared else _LOG_LOSS, structure.n_inputs
     used = structure.used_inputs.tolist()
 
@@ -50,6 +56,7 @@ def graph_cost(structure: Structure, n_columns: int, data: TrainingSet) -> float
     n_own = bisect_left(used, n_columns)
     names = _choice(n_columns, n_own) + _choice(n_inputs - n_columns, len(used) - n_own)
     cost = costs.anything * bool(used) + costs.unit * structure.n_hidden
+    cost += _STEP * sum(index in steps for index in used)
     for kind, node, _, _, sources in structure.blocks:
         if node < structure.first_output:
             names += naming(

@@ -14,6 +14,7 @@ _SMALL_LAYER, _LAYER, _BROAD_LAYER = 3, 10, 32
 _ROWS_PER_BROAD_UNIT = 10
 _FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8
 _ROWS_PER_UNIT = 15
+_WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learns only a line
 
 
 def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
@@ -63,11 +64,8 @@ class Plans:
         return self.logs if self.logs != self.columns else None
 
     def power_law(self) -> list[int] | None:
-        if (
-            "exp" not in self.problem.bounds.kinds
-            or not self.logs
-            or self.problem.classes is not None
-        ):
+        regression = self.problem.classes is None
+        if not (regression and self.logs != self.columns and "exp" in self.problem.bounds.kinds):
             return None
         return [self.draft.add_unit("exp", dict.fromkeys(self.logs, 0.0))]
 
@@ -102,7 +100,12 @@ class Plans:
 
     def _layer(self, size: int, sources: list[int]) -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
-        return [self.unit([BIAS, *sources]) for _ in range(size)] if sources else None
+        most = max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS)
+        return (
+            [self.unit([BIAS, *sources]) for _ in range(size)]
+            if 0 < size * len(sources) <= most
+            else None
+        )
 
 
 PLANS = [

@@ -15,7 +15,7 @@ from evonet.search.graph.shapes import Shapes, random_kind
 
 LINK_COST = 1.5  # in nats; a rough stand-in for the criterion's, which needs the whole child
 _TARGETS_PER_LINK = 5
-_SURE_GAIN = 2.5
+_SURE_GAIN = 2.5  # of a link that is added together with a better one
 _POOL = 16  # the sources that one batch of new units draws on
 _ALL_OUTPUTS_SHARE = 0.8  # of the links into one output, those that go to every output
 _ECHO_SHARE = 0.3  # of the new units, those that look the same way as an existing sum

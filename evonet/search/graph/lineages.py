@@ -7,6 +7,7 @@ child competes only within its own lineage, and selection decides which lineages
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from deap import base
 
 from evonet.search.batching import Batched
@@ -17,7 +18,7 @@ from evonet.search.individual import Individual, ranked
 
 CROSSOVER_PROB = 0.1
 _OPEN_GENERATIONS = 2  # in which every lineage has a child
-_N_CHILDREN = 2  # in a later one; more would often improve on a parent that is already replaced
+_ROWS_FOR_THREADS = 4500
 _HORIZON = 25  # children, over which a lineage is expected to keep its pace
 _MEMORY = 0.9  # of the pace, from one child to the next
 _LEAST_GAIN = 0.5  # in nats; a child that gains less counts as a failure
@@ -90,14 +91,28 @@ def _generate(toolbox: base.Toolbox, crossover_prob: float) -> list[Individual]:
     space: GraphSpace = toolbox.space
     if not space.population:
         return toolbox.population(n=space.population_size)
-    survivors, children = _heads(space.population), []
-    count = len(survivors) if space.generation <= _OPEN_GENERATIONS else _N_CHILDREN
-    for parent in toolbox.select(survivors, count):
-        child = toolbox.clone(parent)
-        if space.rng.random() < crossover_prob:
-            child, _ = toolbox.mate(child, toolbox.clone(pick(survivors, space.rng)))
-        if child == parent:
-            (child,) = toolbox.mutate(child)
+    survivors = _heads(space.population)
+    count = (
+        len(survivors)
+        if space.generation <= _OPEN_GENERATIONS
+        else n_children(space.problem.n_rows)
+    )
+    parents = toolbox.select(survivors, count)
+    children = list(map(toolbox.clone, parents))
+    for index in np.flatnonzero(space.rng.random(count) < crossover_prob).tolist():
+        children[index], _ = toolbox.mate(
+            children[index], toolbox.clone(pick(survivors, space.rng))
+        )
+    alike = [index for index, parent in enumerate(parents) if children[index] == parent]
+    for index, (mutant,) in zip(
+        alike, toolbox.map(toolbox.mutate, [children[i] for i in alike]), strict=True
+    ):
+        children[index] = mutant
+    for child in children:
         del child.fitness.values
-        children.append(child)
     return survivors + children
+
+
+def n_children(n_rows: float) -> int:
+    """Siblings cannot build on each other, so few are best, unless there are threads to fill."""
+    return 2 if n_rows < _ROWS_FOR_THREADS else 4

@@ -1,9 +1,12 @@
 """The toolbox's ``mutate`` and ``mate`` for graphs. Both change the individuals in place."""
 
+from bisect import bisect
 from collections.abc import Callable
+from itertools import accumulate
 
 import numpy as np
 
+from evonet.network.threads import spread
 from evonet.search.graph import growth, pruning, reshaping
 from evonet.search.graph.screening import Parent, Proposal, pick
 from evonet.search.graph.space import GraphSpace
@@ -31,18 +34,31 @@ _MOST_ATTEMPTS = 12
 
 def mutate(individuals: list[Individual], *, space: GraphSpace) -> None:
     """Change each structure once. A graph that is too wide to screen is only refined further."""
-    mutations, ends = list(MUTATIONS), np.cumsum(list(MUTATIONS.values()))
-    for individual in individuals:
-        parent, proposals = space.parent(individual), []
-        for attempt in range(_MOST_ATTEMPTS if parent else 0):
-            assert parent is not None
-            mutation = mutations[ends.searchsorted(space.rng.random() * ends[-1])]
-            if proposal := mutation(parent, space.rng):
-                proposals.append(proposal)
-            proposals.sort(key=lambda proposal: proposal.promise)
-            ready = proposals and (proposals[-1].promise > _LEAST_PROMISE or attempt >= _ATTEMPTS)
-            if ready and space.adopt(individual, parent, proposals.pop().draft):
-                break
+    # Each child has its own random numbers and its own view of its parent, so that threads cannot
+    # change the result.
+    spread(space.parent, list({id(one.posterior): one for one in individuals}.values()))
+    parents = [space.parent(individual) for individual in individuals]
+    jobs = [
+        (individual, parent.view(), np.random.default_rng(space.rng.integers(2**63)))
+        for individual, parent in zip(individuals, parents, strict=True)
+        if parent
+    ]
+    spread(lambda job: _mutate(*job, space), jobs)
+    for parent, (_, view, _) in zip(filter(None, parents), jobs, strict=True):
+        parent.tried |= view.tried
+
+
+def _mutate(
+    individual: Individual, parent: Parent, rng: np.random.Generator, space: GraphSpace
+) -> None:
+    mutations, ends, proposals = list(MUTATIONS), list(accumulate(MUTATIONS.values())), []
+    for attempt in range(_MOST_ATTEMPTS):
+        if proposal := mutations[bisect(ends, rng.random() * ends[-1])](parent, rng):
+            proposals.append(proposal)
+        proposals.sort(key=lambda proposal: proposal.promise)
+        ready = proposals and (proposals[-1].promise > _LEAST_PROMISE or attempt >= _ATTEMPTS)
+        if ready and space.adopt(individual, parent, proposals.pop().draft):
+            return
 
 
 def mate(firsts: list[Individual], seconds: list[Individual], *, space: GraphSpace) -> None:

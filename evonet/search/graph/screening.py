@@ -1,7 +1,7 @@
 """What a parent's posterior says of a change, before any child is refined."""
 
+import copy
 from collections.abc import Hashable, Sequence
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -41,15 +41,30 @@ class Parent:
         hidden = range(self.structure.first_unit, self.structure.first_output)
         self.used = [*(self.structure.used_inputs + 1).tolist(), *hidden]
         self.summing = [node for node in hidden if self.draft.kinds[node] != "product"]
-        self._tried: set[Hashable] = set()
+        self.tried: set[Hashable] = set()
+        self._disfavour = np.full(len(self.values), _FAVOUR)
+        self._disfavour[self.used] = 1
+        self._disfavour[self.deviations <= _LEAST_DEVIATION] = np.inf
+        # The whitened gradient that is left. Refinement would remove it without any new link.
+        pull = posterior.prior.beta * posterior.gradient + posterior.penalty.alphas * weights
+        self._unsettled = pull @ posterior.root
+        if len(self.reach) == 1:
+            jacobian = link_lines(self.structure, self.values, self.reach[0])
+            self._whitened_jacobian = posterior.whitened(jacobian)
+
+    def view(self) -> "Parent":
+        """The same parent, with a record of its own of what has been tried."""
+        view = copy.copy(self)
+        view.tried = set(self.tried)
+        return view
 
     def is_new(self, *change: Hashable) -> bool:
-        return change not in self._tried
+        return change not in self.tried
 
     def tries(self, *change: Hashable) -> bool:
         """Whether no child has had this change yet. From now on, one has."""
-        new = change not in self._tried
-        self._tried.add(change)
+        new = change not in self.tried
+        self.tried.add(change)
         return new
 
     def moments(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,21 +119,3 @@ class Parent:
         left = np.maximum(squares - np.einsum("ij,ij->i", overlaps, overlaps), 1e-9 * squares) + 1
         gradients = beta * (lines @ self.slope(unit)) - overlaps @ self._unsettled
         return (gradients * gradients / left - np.log(left)) / 2
-
-    @cached_property
-    def _whitened_jacobian(self) -> np.ndarray:
-        return self.posterior.whitened(link_lines(self.structure, self.values, self.reach[0]))
-
-    @cached_property
-    def _unsettled(self) -> np.ndarray:
-        """The whitened gradient that is left. Refinement would remove it without any new link."""
-        posterior = self.posterior
-        pull = posterior.penalty.alphas * posterior.weights
-        return (posterior.prior.beta * posterior.gradient + pull) @ posterior.root
-
-    @cached_property
-    def _disfavour(self) -> np.ndarray:
-        disfavour = np.full(len(self.values), _FAVOUR)
-        disfavour[self.used] = 1
-        disfavour[self.deviations <= _LEAST_DEVIATION] = np.inf
-        return disfavour

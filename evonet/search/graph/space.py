@@ -10,6 +10,7 @@ import numpy as np
 from evonet.bayes.posterior import ExactPosterior
 from evonet.network.draft import Draft
 from evonet.network.objective import Objective
+from evonet.network.scaling import Step
 from evonet.network.structure import Structure
 from evonet.refinement import LM, Descent
 from evonet.search.graph.cost import graph_cost
@@ -20,7 +21,7 @@ from evonet.search.space import Space
 
 _MOST_EXACT_WEIGHTS = 420
 _REMEMBERED = 8  # parents; each holds a few copies of the table
-CHILD_STEPS = 9
+_SETTLING_STEPS = 9
 
 
 class GraphSpace(Space):
@@ -93,7 +94,7 @@ class GraphSpace(Space):
             structure, prior = self.structure(individual), individual.prior or self.first_prior
             objective, wide = Objective(self.problem.data, structure), self.is_wide(structure)
             LM().refine(
-                descent := Descent(objective, individual.genes, prior, CHILD_STEPS, wide=wide)
+                descent := Descent(objective, individual.genes, prior, _SETTLING_STEPS, wide=wide)
             )
             self.take_over(individual, descent)
         return individual
@@ -105,5 +106,9 @@ class GraphSpace(Space):
 
     @cached_property
     def _cost(self) -> Any:
-        cost = partial(graph_cost, n_columns=self.problem.n_inputs, data=self.problem.data)
+        transforms = self.problem.input_scaling.transforms
+        steps = {index for index, transform in transforms.items() if isinstance(transform, Step)}
+        cost = partial(
+            graph_cost, n_columns=self.problem.n_inputs, steps=steps, data=self.problem.data
+        )
         return lru_cache(4 * _REMEMBERED)(cost)

@@ -8,7 +8,7 @@ from evonet.training.budget import Budget, graph_budget, layer_budget
 from evonet.training.hybrids.base import Hybrid
 from evonet.training.trainer import unevaluated
 
-_NEAR_SHARE = 0.45
+_NEAR_SHARE = 0.45  # of short_iter
 
 
 class Memetic(Hybrid):
