@@ -44,7 +44,7 @@ def restarts(task: str, seconds: float, seed: int = 0) -> Any:
     """Bayesian LM on random dense layers of 1 to 10 units, for as long as it is given."""
     return ESTIMATORS[task](
         algorithm=None,
-        population_size=1,
+        population_size=10,
         n_generations=10**9,
         n_iter_no_change=None,
         max_time=seconds,

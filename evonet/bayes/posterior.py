@@ -18,7 +18,7 @@ from evonet.network.sensitivity import link_lines
 # On each family's α. One set of weights stands in for the whole posterior, which is exact for a
 # line, and else is the less safe the larger they are.
 _CAUTION = np.where(np.arange(N_FAMILIES) == INPUT_TO_OUTPUT, 1.0, 2.0)
-_SETTLED = 1.5
+_SETTLED = 1.5  # as a factor on any α/β
 LEAST_NOISE = 1e-12  # as a variance of the standardised target
 _LEAST_SPARE = 0.08  # of the rows, to measure the noise with
 

@@ -18,7 +18,7 @@ from evonet.search.problem import row_weights
 
 
 class EvoMLPClassifier(ClassifierMixin, EvoMLP):
-    """A small neural network classifier whose weights and size are found by evolution.
+    """A small neural network classifier whose structure and weights are found by evolution.
 
     Its parameters and attributes are those of ``EvoMLPRegressor``, but for these.
 

@@ -15,7 +15,7 @@ from evonet.search import Algorithm
 
 
 class EvoMLPRegressor(RegressorMixin, EvoMLP):
-    """A small neural network whose weights and size are found by evolution.
+    """A small neural network whose structure and weights are found by evolution.
 
     Inputs and targets are scaled inside, so give them in their own units.
 
@@ -24,9 +24,20 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     algorithm : {"ga", "es", "aco"}, Algorithm or None
         None draws random networks: with a refiner that is restarts, or plain training at
         ``population_size=1``; without one, random search.
-    hidden_size : int or (int, int)
-        The number of hidden units, or the range to search.
-    activation : {"tanh", "logistic", "relu"}
+    hidden_size : int, (int, int) or "auto"
+        The number of hidden units, or the range to search; with several layers, in each. "auto" is
+        1 to 10 for layers. A graph gets none, or as many as the table shows that it needs.
+    topology : {"auto", "graph", "layers"}
+        A graph may have any links, and mix kinds of unit. "auto" is a graph under the default
+        method. It is dense layers if you name one size, a classic operator, or another algorithm
+        (but "es"), refiner, hybrid or ``alpha``.
+    activation : "auto" or a kind of unit
+        "tanh", "logistic", "relu", "softplus", "gaussian", "exp", "square" or "sin" allows that
+        kind alone. Under "auto" a graph mixes kinds, and has products too; layers use tanh.
+    n_layers : int
+        The hidden layers, under "layers".
+    max_weights : int or None
+        The longest formula that you will accept. An ensemble's members share it.
     refiner : {"lm", "backprop", "lbfgs"}, Refiner or None
         The gradient method. None is search alone.
     hybrid : {"memetic", "sequential", "split", "fusion"}
@@ -34,15 +45,15 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     alpha : float or "auto"
         The penalty ½·alpha·|w|² on the summed error. "auto" is Bayesian under "lm".
     warp : "auto" or None
-        Reshape skewed inputs or targets where a pilot fit shows that it helps.
+        Let a graph use the logarithm of an input, a milder warp of it, or steps in it.
     loss : "squared_error"
     output_activation : {"auto", "identity", "logistic"}
         A logistic output leaves targets in [0, 1] as they are, and scales others to [0.1, 0.9].
     robust : bool
-        Leave out rows whose targets are gross errors; ``outliers_`` lists them.
+        Leave out rows whose targets are gross errors; ``outliers_`` lists them. It takes two fits.
     population_size, n_generations : int or "auto"
     n_iter_no_change : int, "auto" or None
-        Stop after this many generations without progress. None runs them all.
+        Stop after this many generations without progress. None never stops for that.
     target_loss : float or None
         Stop at this training loss: the mean squared error of the scaled targets.
     max_time : float or None
@@ -61,14 +72,18 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
 
     Attributes
     ----------
+    topology_ : str
     hidden_size_ : int
+        All the hidden units. A line has none, and a product counts as one.
+    n_weights_ : int
+        The coefficients in the formula, biases included.
     coefs_, intercepts_ : list of ndarray
-        As in scikit-learn's MLP, but in the user's units, after any warps.
-    input_warps_, target_warps_ : dict
-        The ``Warp`` of each warped column, by its index.
+        For layers only: as in scikit-learn's MLP, but in the user's units.
+    input_warps_ : dict
+        The ``Log`` or ``Warp`` that the network uses of each input, by the input's index.
     history_ : deap.tools.Logbook
-        ``gen``, ``nevals``, ``best`` and ``mean`` fitness, and the best's ``loss`` and
-        ``hidden_size``.
+        ``gen``, ``nevals``, ``best`` and ``mean`` fitness, and the best's ``loss``,
+        ``hidden_size`` and ``n_weights``.
     loss_curve_ : list of float
         The best's loss after each generation, then after each step of the last refinement.
     loss_ : float
@@ -76,7 +91,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     n_generations_, n_evaluations_, n_iter_ : int
         ``n_iter_`` counts the refiner's steps.
     stop_reason_ : str
-    outliers_ : ndarray
+    suspects_, outliers_ : ndarray
+        The rows whose targets the other rows cannot explain, and those that ``robust`` left out.
     estimators_ : list
         An ensemble's members, which carry the attributes above.
     """

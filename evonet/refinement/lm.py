@@ -10,8 +10,7 @@ from evonet.refinement.wide import refine_wide
 
 _MOST_TRIALS = 12
 _STEPS_PER_ROUND = 3
-_HOPE = 1.0  # a descent is given up if this many more rounds like the last would miss its goal
-_MARGIN = 1.0  # by this much log evidence
+_MARGIN = 1.0  # a descent is given up if one more round like the last would miss its goal by this
 _FIRST_DAMPING = 0.02  # of the error, so that a good start takes bold steps at once
 
 
@@ -26,7 +25,8 @@ class LM(Refiner):
     max_iter : int
         The most steps of a full refinement.
     short_iter : int
-        The steps that a hybrid gives an individual in one generation.
+        The steps that a hybrid gives an individual in one generation. A child of a refined graph
+        gets about half of them.
     tol : float
         Stop when a step would lower the penalised error by less than this share of it.
     """
@@ -56,7 +56,7 @@ class LM(Refiner):
                 posterior = ExactPosterior(objective, descent.weights, descent.prior, derivatives)
                 descent.posterior = posterior
                 converged = converged and posterior.is_settled
-                hope = _HOPE * posterior.best_beta * max(before - derivatives.error, 0) + _MARGIN
+                hope = posterior.best_beta * max(before - derivatives.error, 0) + _MARGIN
                 converged = converged or posterior.log_evidence + hope < descent.goal
             if converged or not descent.steps_left:
                 return

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evonet.analysis.comparison import load_kernels
-from evonet.estimators import ESTIMATORS
+from evonet.estimators import ESTIMATORS, fitting
 from evonet.network.network import Network
 from evonet.search import criteria
 from evonet.search.graph import founders, operators, screening
+from evonet.search.graph.space import GraphSpace
 from experiments import tables
 from experiments.benchmarks import formulas
 from experiments.measuring import clipped_mean, geometric_mean, trial
@@ -28,6 +29,7 @@ class Change(NamedTuple):
     parameters: dict[str, Any] = {}
     patched: Callable[[], AbstractContextManager[Any]] = nullcontext
     equal_time: bool = False
+    task: str | None = None  # the only one that it changes
 
 
 def _blind_gains(parent: Any, unit: int, lines: np.ndarray) -> np.ndarray:
@@ -51,6 +53,18 @@ CHANGES = {
     "the evidence without left-out rows": Change(
         patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
     ),
+    "no cost for the structure": Change(
+        patched=lambda: patch.object(GraphSpace, "structure_cost", lambda *_: 0.0)
+    ),
+    "no credit for a classifier's weights": Change(
+        patched=lambda: patch.object(criteria, "_CLASS_CREDIT", 0), task="classification"
+    ),
+    "no temperature or least probability": Change(
+        patched=lambda: patch.multiple(
+            fitting, best_temperature=lambda *_: 1.0, least_probability=lambda _: 1e-12
+        ),
+        task="classification",
+    ),
     "no limits on fast-growing units": Change(
         patched=lambda: patch.object(Network, "limited", lambda network, *_: network)
     ),
@@ -66,10 +80,13 @@ def run(setting: Setting) -> None:
     for task in ESTIMATORS:
         suite = tables.suite(setting.data, task)[:count]
         ratios = pd.DataFrame(
-            [_ratios(table, list(table.splits())[: count or 3]) for table in suite]
+            [_ratios(table, list(table.splits())[: count or 2]) for table in suite]
         )
         columns[task], columns[f"worst {task}"] = clipped_mean(ratios), ratios.max()
-    show("Held-out loss relative to the default", pd.DataFrame(columns))
+    show(
+        "Held-out loss relative to the default",
+        pd.DataFrame(columns).sort_values("classification", ascending=False),
+    )
 
 
 def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> pd.Series:
@@ -78,7 +95,9 @@ def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]
         default = trial(kind(random_state=seed), table, *split)
         restarted = trial(restarts(table.task, default["seconds"], seed), table, *split)
         row = {"default": default["loss"], "restarted LM, at equal time": restarted["loss"]}
-        for name, (parameters, patched, equal_time) in CHANGES.items():
+        for name, (parameters, patched, equal_time, task) in CHANGES.items():
+            if task not in (None, table.task):
+                continue
             model = kind(random_state=seed, max_time=default["seconds"] if equal_time else None)
             with patched():
                 loss = trial(model.set_params(**parameters), table, *split)["loss"]

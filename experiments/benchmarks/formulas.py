@@ -23,8 +23,8 @@ SUITE = [
 ]  # fmt: skip
 UNTUNED = [
     "Alemazkoor2D", "CantileverBeam2D", "Cheng2D", "CurrinSine", "DetteCurved", "DetteExp",
-    "Franke3", "Franke5", "LimNonPoly", "LinkletterDecCoeffs", "McLainS2", "Moon3D",
-    "RSCircularBar", "Webster2D",
+    "Franke3", "Franke5", "GramacySine", "HigdonSine", "LimNonPoly", "LinkletterDecCoeffs",
+    "McLainS2", "Moon3D", "RSCircularBar", "Webster2D",
 ]  # fmt: skip
 _ROWS, _FIT_ROWS, _NOISE = 1200, 150, 0.02
 _TEST = np.arange(2 * _FIT_ROWS, _ROWS)

@@ -34,7 +34,7 @@ _SQUARED_ERROR = _Costs(3.0, 1.2, 0.0, 0.0, 0.5, 20.0)
 # A few well-chosen inputs can part a few rows by chance alone, which log-loss rewards richly.
 _LOG_LOSS = _Costs(2.5, 0.05, 1.5, 2.0, 1.2, 300.0)
 _STEP = 1.5
-_MOST_NAMING = 3.0
+_MOST_NAMING = 3.0  # or a handful of rows could never pay for any term
 
 
 def graph_cost(

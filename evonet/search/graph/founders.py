@@ -10,10 +10,9 @@ from evonet.network.scaling import Log, Warp
 from evonet.network.structure import BIAS, Structure
 from evonet.search.problem import Problem
 
-_SMALL_LAYER, _LAYER, _BROAD_LAYER = 3, 10, 32
-_ROWS_PER_BROAD_UNIT = 10
-_FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8
-_ROWS_PER_UNIT = 15
+_SMALL_LAYER, _LAYER, _BROAD_LAYER = 3, 10, 32  # units
+_ROWS_PER_UNIT, _ROWS_PER_BROAD_UNIT = 15, 10  # a short table gets fewer
+_FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8  # for a quadratic, whose terms grow as their square
 _WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learns only a line
 
 
@@ -86,11 +85,9 @@ class Plans:
     def broad_layer(self) -> list[int] | None:
         """Classes may have intricate borders, which are slow to build unit by unit."""
         size = min(self.problem.n_rows // _ROWS_PER_BROAD_UNIT, _BROAD_LAYER)
-        return (
-            self._layer(size, self.logs)
-            if self.problem.classes is not None and size > _LAYER
-            else None
-        )
+        if self.problem.classes is None or size <= _LAYER:
+            return None
+        return self._layer(size, self.logs)
 
     def small_layer(self) -> list[int] | None:
         return self._layer(_SMALL_LAYER, self.columns)
@@ -100,14 +97,12 @@ class Plans:
 
     def _layer(self, size: int, sources: list[int]) -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
-        most = max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS)
-        return (
-            [self.unit([BIAS, *sources]) for _ in range(size)]
-            if 0 < size * len(sources) <= most
-            else None
-        )
+        if not 0 < size * len(sources) <= max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS):
+            return None
+        return [self.unit([BIAS, *sources]) for _ in range(size)]
 
 
+# A population takes the first that apply.
 PLANS = [
     Plans.layer,
     Plans.line,
