@@ -11,7 +11,7 @@ from evonet.network.scaling import Log, Scaling, Step, Transform, Warp
 _MOST_ROWS = 4096  # to judge a column's shape by
 _MOST_INPUTS = 256  # past this, the choice among the inputs themselves is hard enough
 _LOG_FLOOR = 0.5  # of the least training value
-_MOST_LEVELS = 12  # of an input that is offered steps
+_LEAST_LEVELS, _MOST_LEVELS = 4, 12  # for steps; a smooth parabola passes through any three
 _HEAVY_TAILS = 1.0  # as a skewness
 _N_QUANTILES = 256
 _WIDTHS = np.array([3, 1, 0.3, 0.1, 0.03, 0.003])  # in typical deviations of the column
@@ -32,7 +32,7 @@ def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
             extras.append((j, Log(float(least[j] * _LOG_FLOOR))))
         elif tails[j] > _HEAVY_TAILS and (warp := _normalising_warp(column)):
             extras.append((j, warp))
-        if len(levels) <= min(_MOST_LEVELS, len(column) / 8):
+        if _LEAST_LEVELS <= len(levels) <= min(_MOST_LEVELS, len(column) / 8):
             extras += [(j, Step(middle)) for middle in ((levels[1:] + levels[:-1]) / 2).tolist()]
     return scaling.extended(extras, sample.inputs, sample.weights)
 

@@ -26,7 +26,7 @@ class _Costs(NamedTuple):
     block: float  # of units that share their kind and their sources
     product: float  # instead of that
     naming: float  # a factor on the cost of every choice
-    scarcity: float  # added to that factor, over the number of rows
+    scarcity: float  # added to that factor, over the number of rows that are left to measure the noise
 
 
 # The noise of a few rows is easily underestimated, and then any input seems to explain it.
@@ -68,7 +68,8 @@ def graph_cost(
     names += naming(sorted(fed), structure.n_hidden)
     if structure.n_outputs > 1:
         names += sum(_log_ways(structure.n_outputs, count) for count in fed.values())
-    return cost + names * min(costs.naming + costs.scarcity / data.total_weight, _MOST_NAMING)
+    spare = max(data.total_weight - data.squared * structure.n_weights, 1)
+    return cost + names * min(costs.naming + costs.scarcity / spare, _MOST_NAMING)
 
 
 @cache

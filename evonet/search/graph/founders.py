@@ -29,12 +29,10 @@ def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Struc
         for _ in range(problem.n_outputs):
             draft.add_output(dict.fromkeys([BIAS, *sources, *padding], 0.0))
             padding = []  # the first output alone gets these
-        structure, _ = draft.finish()
+        structure, planned = draft.finish()
         if problem.bounds.allow(structure):
-            weights = structure.spreads * rng.standard_normal(structure.n_weights)
-            # exp is nearly straight around zero, so a power law starts out as a line in logs.
-            is_exp = np.array([unit.kind == "exp" for unit in structure.units])
-            yield structure, np.where(is_exp[structure.link_units], 0.1, 1) * weights
+            drawn = structure.spreads * rng.standard_normal(structure.n_weights)
+            yield structure, np.where(planned, planned, drawn)
 
 
 class Plans:
@@ -66,7 +64,15 @@ class Plans:
         regression = self.problem.classes is None
         if not (regression and self.logs != self.columns and "exp" in self.problem.bounds.kinds):
             return None
-        return [self.draft.add_unit("exp", dict.fromkeys(self.logs, 0.0))]
+        # It starts from a line through the logarithms, of a target that is shifted if it must be.
+        inputs, scaled, weights = self.problem.data.rows
+        target = self.problem.target_scaling.undo(scaled)[:, 0]
+        if target.min() <= 0:
+            target = scaled[:, 0] - scaled[:, 0].min() + 1
+        logs = inputs[:, np.subtract(self.logs, 1)]
+        logs = logs - np.average(logs, axis=0, weights=weights)
+        powers = np.linalg.lstsq(logs * weights[:, None] ** 0.5, np.log(target) * weights**0.5, 0.01)
+        return [self.draft.add_unit("exp", dict(zip(self.logs, powers[0].tolist(), strict=True)))]
 
     def quadratic(self) -> list[int] | None:
         """For a few inputs, or for as few rows as a designed experiment has."""
