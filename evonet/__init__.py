@@ -7,13 +7,14 @@ __version__ = "0.2.0"
 
 # Imported on first use: scikit-learn and numba take a second, and `evonet --help` needs neither.
 _HOMES = {
-    "evonet.estimators": ["EvoMLPClassifier", "EvoMLPRegressor"],
+    "evonet.estimators": ["EvoMLPClassifier", "EvoMLPRegressor", "NoSkillWarning"],
     "evonet.search": ["ACO", "ES", "GA", "Algorithm", "Problem"],
     "evonet.refinement": ["LBFGS", "LM", "Backprop", "Refiner"],
     "evonet.tables": ["TableEncoder", "read_table"],
+    "evonet.model": ["Pipeline"],
     "evonet.storage": ["load", "save"],
     "evonet.exporting": ["export"],
-    "evonet.analysis": ["compare", "optimize_inputs"],
+    "evonet.analysis": ["compare", "optimize_inputs", "predict_table"],
     "evonet.reporting": ["report"],
 }
 __all__ = [name for names in _HOMES.values() for name in names] + ["plotting"]

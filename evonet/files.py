@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,8 +16,11 @@ def read_bytes(path: PathLike) -> bytes:
     return Path(path).read_bytes()
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write every file beside its place, and move them in only when all are whole."""
+def write_files(contents: Mapping[Path, bytes], replacing: Collection[Path] = ()) -> None:
+    """Write every file beside its place, and move them in only when all are whole.
+
+    The files in ``replacing`` then go, unless they are among the new ones.
+    """
     staged: dict[Path, Path] = {}
     try:
         for path, content in contents.items():
@@ -27,7 +30,7 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                     continue
                 target = path.resolve()
                 target.parent.mkdir(parents=True, exist_ok=True)
-                draft = staged[target] = target.with_name(f".evonet-{secrets.token_hex(8)}")
+                draft = staged[target] = _draft_in(target.parent)
                 with open(draft, "xb") as file:
                     if target.exists():
                         draft.chmod(target.stat().st_mode)
@@ -37,9 +40,25 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for target, draft in staged.items():
             with _blaming(target):
                 draft.replace(target)
+        for stale in set(replacing) - set(contents):
+            stale.unlink(missing_ok=True)
     finally:
         for draft in staged.values():
             draft.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """``tempfile`` would not do: on Windows it takes a refusal for a clash, and tries for ever."""
+    existing = next(path for path in [folder, *folder.absolute().parents] if path.exists())
+    try:
+        (draft := _draft_in(existing)).touch(exist_ok=False)
+        draft.unlink()
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write there ({error.strerror})", str(folder)) from error
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".evonet-{secrets.token_hex(8)}"
 
 
 @contextmanager

@@ -2,6 +2,9 @@
 
 LIMITS = {
     "bytes in a file": 2**31,
+    "cells in a text file": 100_000_000,
+    "cells in a workbook": 20_000_000,
+    "unpacked bytes in a workbook": 800_000_000,
     "cells in a table": 500_000_000,
     "inputs": 50_000,
     "classes or targets": 200,

@@ -6,12 +6,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted
+from sklearn import pipeline
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from evonet.estimators import EvoMLP
+from evonet.estimators.features import unknown_features
+from evonet.estimators.predictor import Predictor
 from evonet.network.network import Network
-from evonet.tables.encoder import Input, TableEncoder, as_table
+from evonet.tables.encoder import Input, TableEncoder, select_inputs
+from evonet.uncertainty.tails import LEVEL
+
+
+class Pipeline(pipeline.Pipeline):
+    """scikit-learn's, but it has ``predict_interval``, and tells feature selectors that a
+    ``TableEncoder`` at its start allows gaps. ``load`` returns one."""
+
+    def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
+        return self[-1].predict_interval(self[:-1].transform(X) if len(self) > 1 else X, level)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = bool(self.steps) and isinstance(self[0], TableEncoder)
+        return tags
 
 
 @dataclass(frozen=True)
@@ -25,9 +42,8 @@ class Model:
     def of(cls, model: Any) -> "Model":
         if isinstance(model, cls):
             return model
-        *before, estimator = (
-            [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-        )
+        piped = isinstance(model, pipeline.Pipeline)
+        *before, estimator = [step for _, step in model.steps] if piped else [model]
         if not isinstance(estimator, EvoMLP) or [type(step) for step in before] not in (
             [],
             [TableEncoder],
@@ -88,20 +104,39 @@ class Model:
     def output_names(self) -> list[str]:
         return [f"P({label})" for label in self.classes] or self.target_names
 
+    @property
+    def predictor(self) -> Predictor:
+        return self.estimator.predictor
+
+    @cached_property
+    def strengths(self) -> np.ndarray:
+        """For each input, the size of the weights on its paths to the outputs."""
+        own = sum(network.strengths(self.estimator.n_features_in_) for network in self.networks)
+        return np.add.reduceat(own, [span.start for span in self.spans])
+
+    @property
+    def nameless(self) -> bool:
+        """Whether the model knows its inputs only by their places."""
+        return not self.encoder and not hasattr(self.estimator, "feature_names_in_")
+
+    def table(self, X: Any) -> pd.DataFrame:
+        """The inputs, in their order and under their names."""
+        return select_inputs(np.asarray(X) if self.nameless else X, self.input_names)
+
     def features(self, X: Any) -> np.ndarray:
         if self.encoder:
-            return self.encoder.transform(X)
-        return self.estimator._validate_inputs(self.for_estimator(X))
-
-    def for_estimator(self, X: Any) -> Any:
-        """The table with or without column names, as the estimator was fitted."""
-        if hasattr(self.estimator, "feature_names_in_"):
-            return as_table(X, list(self.estimator.feature_names_in_))
-        return X.to_numpy() if isinstance(X, pd.DataFrame) else X
+            return self.encoder.encode(X)
+        return check_array(self.table(X), dtype=np.float64, input_name="X")
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
         """One column for each target, or for each class's probability."""
-        return self.estimator._outputs(features)
+        return self.predictor.outputs(np.asarray(features))
+
+    def interval(self, X: Any, level: float = LEVEL) -> np.ndarray:
+        """The lower and the upper bounds, each with one column for each target."""
+        features = self.features(X)
+        doubt = self.predictor.doubt(np.asarray(features), unknown_features(features))
+        return self.predictor.interval(np.asarray(features), doubt, level)
 
     def output_index(self, output: Any) -> int:
         """Which output a target's name or index, or a class, stands for."""

@@ -13,6 +13,7 @@ BENCHMARKS = [
     "methods",
     "ablation",
     "robustness",
+    "intervals",
     "speed",
     "scale",
     "interfaces",

@@ -14,7 +14,6 @@ from threadpoolctl import threadpool_limits
 
 from evonet import EvoMLPRegressor
 from evonet.estimators import EvoMLP
-from evonet.uncertainty.spread import Z_SCORE
 from experiments.tables import Table
 
 
@@ -42,8 +41,8 @@ def trial(model: Any, table: Table, train: np.ndarray, test: np.ndarray) -> dict
     if isinstance(model, EvoMLP):
         result["weights"] = model.n_weights_
     if isinstance(model, EvoMLPRegressor):
-        mean, std = model.predict(X, return_std=True)
-        result["coverage"] = 100 * np.mean(np.abs(y - mean) <= Z_SCORE * std)
+        lower, upper = model.predict_interval(X)
+        result["coverage"] = 100 * np.mean((lower <= y) & (y <= upper))
     return result
 
 

@@ -1,6 +1,7 @@
 """Generated tables, and models fitted on them, that many tests use."""
 
 import os
+import shlex
 import subprocess
 import sys
 from dataclasses import replace
@@ -11,8 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 from sklearn.pipeline import make_pipeline
+from typer.testing import CliRunner
 
 from evonet import EvoMLPClassifier, EvoMLPRegressor, Problem, TableEncoder
+from evonet.cli import app
 from evonet.network.functions import ACTIVATIONS
 from evonet.network.objective import TrainingSet
 from evonet.network.rows import Rows
@@ -186,6 +189,12 @@ def with_random_graph(seed, n_classes=0):
 def outputs(model, X):
     """Probabilities or targets, one column each."""
     return getattr(model, "predict_proba", model.predict)(X).reshape(len(X), -1)
+
+
+def run(command, status=0):
+    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
 
 
 def run_python(*arguments, cwd=None, **variables):

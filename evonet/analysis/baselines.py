@@ -1,14 +1,32 @@
 """The models that evonet is set beside."""
 
+from typing import Any
+
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from evonet.estimators import ESTIMATORS
+
 PLAIN_BP = {"algorithm": None, "refiner": "backprop", "population_size": 1, "hidden_size": 10}
+CONSTANT, LINEAR, LAST_VALUE = "constant", "linear model", "last value"
+
+
+def baselines(task: str, seed: int, n_cells: int, max_time: float | None) -> dict[str, Any]:
+    """Plain BP gets its usual 5,000 steps, or fewer where they would take minutes."""
+    plain = ESTIMATORS[task](random_state=seed, max_time=max_time, calibration=None)
+    plain.set_params(**PLAIN_BP, refiner__max_iter=int(np.clip(2e9 / n_cells, 200, 5000)))
+    return {LINEAR: linear_model(task), "plain BP": plain, CONSTANT: constant_model(task)}
+
+
+def constant_model(task: str) -> BaseEstimator:
+    """The mean, or each class's share."""
+    return DummyRegressor() if task == "regression" else DummyClassifier()
 
 
 def linear_model(task: str) -> BaseEstimator:

@@ -1,6 +1,7 @@
 """The methods and the usual baselines on one table, at equal budget, over several seeds."""
 
 import time
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -12,17 +13,17 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 from sklearn.utils import check_consistent_length
 
-from evonet.analysis.baselines import PLAIN_BP, linear_model
+from evonet.analysis.baselines import LINEAR, PLAIN_BP, linear_model
 from evonet.analysis.effects import sample_rows
-from evonet.analysis.validation import fit_and_predict, folds, score
+from evonet.analysis.validation import Experiment
 from evonet.checks import check_choice, check_number
 from evonet.estimators import ESTIMATORS, EvoMLP
 from evonet.estimators.planning import make_plan
 from evonet.network.layers import Layers
 from evonet.refinement import LM
 from evonet.search.bounds import USUAL_SIZE
-from evonet.tables.dataset import infer_task
-from evonet.tables.encoder import as_table
+from evonet.tables.dataset import inputs_and_design
+from evonet.tables.targets import infer_task
 from evonet.training.plan import Plan
 
 DEFAULT = "GA + LM, memetic (default)"
@@ -64,11 +65,14 @@ class Comparison:
         The scores of every method and seed.
     curves : dict
         For each method, a (work, training loss) pair of arrays from each seed.
+    question : str
+        What the scores are for: a new row, a new group, or a later date.
     """
 
     table: pd.DataFrame
     runs: pd.DataFrame
     curves: dict[str, list[tuple[np.ndarray, np.ndarray]]]
+    question: str = ""
 
     def __repr__(self) -> str:
         return self.table.to_string(float_format="{:.4g}".format)
@@ -79,6 +83,8 @@ def compare(
     y: Any,
     *,
     task: str | None = None,
+    groups: Any = None,
+    forward: bool = False,
     n_seeds: int = 5,
     budget: str = "work",
     methods: Mapping[str, Mapping[str, Any]] | None = None,
@@ -92,6 +98,11 @@ def compare(
 
     Parameters
     ----------
+    groups : array-like
+        Labels of rows that are held out together. By default a column of a DataFrame that labels
+        groups or holds dates is found, as ``evonet fit`` finds it.
+    forward : bool
+        Test on later rows, or on later ``groups``.
     budget : {"work", "time"}
         "work" counts arithmetic, so the result is repeatable: an evaluation costs 1, a gradient
         step 3, and a Levenberg-Marquardt step a third of the weights. Making and judging a graph
@@ -101,13 +112,28 @@ def compare(
     """
     task = task or infer_task(y)
     check_choice("task", task, ESTIMATORS)
+    check_consistent_length(X, y)
+    table, design, _, notes = inputs_and_design(X, groups, forward)
+    if notes:
+        warnings.warn(" ".join(notes), stacklevel=2)
+    experiment = Experiment(table, np.asarray(y), task, design)
+    return compare_on(experiment, n_seeds, budget, methods, n_jobs, random_state)
+
+
+def compare_on(
+    whole: Experiment,
+    n_seeds: int,
+    budget: str,
+    methods: Mapping[str, Any] | None,
+    n_jobs: int | None,
+    random_state: int,
+) -> Comparison:
     check_choice("budget", budget, ["work", "time"])
     check_number("n_seeds", n_seeds, 1, whole=True)
-    check_consistent_length(X, y)
-    rows = sample_rows(len(y), MOST_ROWS)
-    table, y = as_table(X).iloc[rows], np.asarray(y)[rows]
+    rows, task, design = sample_rows(len(whole.y), MOST_ROWS), whole.task, whole.design
+    experiment = Experiment(whole.X.iloc[rows], whole.y[rows], task, design.take(rows))
     seeds = range(random_state, random_state + n_seeds)
-    jobs = (delayed(_trials)(table, y, task, seed, budget, methods or METHODS) for seed in seeds)
+    jobs = (delayed(_trials)(experiment, seed, budget, methods or METHODS) for seed in seeds)
     trials = Parallel(n_jobs)(jobs)
     runs = pd.DataFrame(
         {"method": name, "seed": seed, **trial.scores}
@@ -117,7 +143,8 @@ def compare(
     summary = runs.drop(columns="seed").groupby("method").agg(["mean", "std"])
     summary = summary.sort_values(("RMSE" if task == "regression" else "log-loss", "mean"))
     curves = {name: [of_seed[name][1:] for of_seed in trials] for name in summary.index}
-    return Comparison(summary, runs, {name: c for name, c in curves.items() if len(c[0][0])})
+    curves = {name: own for name, own in curves.items() if len(own[0][0])}
+    return Comparison(summary, runs, curves, design.question)
 
 
 @cache
@@ -125,31 +152,35 @@ def load_kernels() -> None:
     """Run each kernel once, so that no timing includes its compilation."""
     for algorithm, refiner in ("ga", "lm"), ("aco", "backprop"), ("aco", None):
         estimator = ESTIMATORS["regression"](algorithm=algorithm, refiner=refiner, n_generations=2)
-        estimator.set_params(random_state=0).fit([[0.0], [1.0], [3.0]], [0, 1, 2])
+        estimator.set_params(random_state=0).fit([[0.0], [1.0], [3.0]], [1, 1, 1])
 
 
 def _trials(
-    X: pd.DataFrame, y: np.ndarray, task: str, seed: int, budget: str, methods: Mapping[str, Any]
+    experiment: Experiment, seed: int, budget: str, methods: Mapping[str, Any]
 ) -> dict[str, Trial]:
-    test = folds(y, task, seed)[0]
+    # Random folds differ with the seed; forward ones do not, so they take turns.
+    task, folds = experiment.task, experiment.folds(seed)
+    fold = folds[seed % len(folds) if experiment.design.forward else 0]
 
     def run(estimator: Any) -> tuple[Any, dict[str, float]]:
         start = time.perf_counter()
-        fitted, outputs = fit_and_predict(estimator, X, y, test)
+        model, outputs = experiment.test(estimator, fold)
         seconds = time.perf_counter() - start
-        return fitted, score(task, y, test, outputs) | {"seconds": seconds}
+        by_target = range(outputs.shape[1] if task == "regression" else 1)
+        scores = pd.DataFrame(experiment.scores(fold.test, outputs, k) for k in by_target).mean()
+        return model.estimator, scores.to_dict() | {"seconds": seconds}
 
     load_kernels()
-    default, scores = run(ESTIMATORS[task](random_state=seed))
+    # A regressor's refits serve only its intervals, which are not scored.
+    shared = {"random_state": seed, "calibration": None if task == "regression" else "auto"}
+    default, scores = run(ESTIMATORS[task](**shared))
     trials = {DEFAULT: Trial(scores, *_curve(default))}
     work, seconds = trials[DEFAULT].work[-1], scores["seconds"] if budget == "time" else None
     for name, parameters in methods.items():
-        estimator = ESTIMATORS[task](
-            random_state=seed, n_generations=_ENDLESS, n_iter_no_change=None
-        )
+        estimator = ESTIMATORS[task](n_generations=_ENDLESS, n_iter_no_change=None, **shared)
         fitted, scores = run(_on_budget(estimator.set_params(**parameters), default, work, seconds))
         trials[name] = Trial(scores, *_curve(fitted))
-    return trials | {"linear model": Trial(run(linear_model(task))[1], np.empty(0), np.empty(0))}
+    return trials | {LINEAR: Trial(run(linear_model(task))[1], np.empty(0), np.empty(0))}
 
 
 def _on_budget(estimator: EvoMLP, default: EvoMLP, work: float, seconds: float | None) -> EvoMLP:

@@ -110,7 +110,8 @@ def optimize_inputs(
     values = [axis.values(gene).item() for axis, gene in zip(axes, genes, strict=True)]
     x = [axis.levels[int(v)] if axis.levels else v for axis, v in zip(axes, values, strict=True)]
     point, best = features(genes[None]), pd.Series(x, view.input_names)
-    std = None if view.classes else float(view.estimator._std(point)[0, column])
+    doubt = view.predictor.doubt(point)
+    std = None if view.classes else float(view.predictor.std(point, doubt)[0, column])
     outside = [name for name, (low, high) in view.ranges.items() if not low <= best[name] <= high]
     return Optimum(best, float(view.outputs(point)[0, column]), std, outside)
 

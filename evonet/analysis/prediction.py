@@ -1,82 +1,89 @@
-"""Predictions for a table read from a file."""
+"""Predictions as a table, in which each doubtful row says why it is."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from evonet.estimators.features import unknown_features
+from evonet.estimators.predictor import Doubt
 from evonet.model import Model
-from evonet.tables import Sheet
-from evonet.tables.columns import listed, named
-from evonet.tables.values import labels
-from evonet.uncertainty.spread import Z_SCORE
+from evonet.tables.columns import listed
+from evonet.uncertainty.tails import LEVEL
+
+FLAG = "flag"
+_RANGE_TOLERANCE = 0.02  # new rows pass the ends of a range by a little, as a matter of course
 
 
 class Predictions(NamedTuple):
-    columns: pd.DataFrame
-    notes: list[str]
+    table: pd.DataFrame
+    notes: list[str]  # each flag once, with its rows
 
 
-def predict_sheet(model: Model, sheet: Sheet) -> Predictions:
-    """The prediction, then its 90% interval or the class probabilities."""
-    sources, notes = _match(model, sheet), list(sheet.notes)
-    inputs = {
-        item.name: labels(sheet.cells[source]) if item.levels else sheet.numbers(source)
-        for item, source in zip(model.inputs, sources, strict=True)
-    }
-    for item in model.inputs:
-        column = inputs[item.name]
-        if column.isna().any():
-            gaps = f"{item.name!r} is missing in {_rows(column.isna())}"
-            if item.fill is None:
-                raise ValueError(f"{sheet.path}: {gaps}, and this model has no stand-in for it.")
-            notes.append(f"{gaps}; {item.fill!r} stands in.")
-        if item.levels:
-            if (unseen := column.notna() & ~column.isin(item.levels)).any():
-                texts = listed(column[unseen].unique().tolist(), 5)
-                notes.append(f"{item.name!r} has an unseen category in {_rows(unseen)}: {texts}.")
-            continue
-        low, high = model.ranges[item.name]
-        if (outside := (column < low) | (column > high)).any():
-            notes.append(
-                f"{item.name!r} is outside its training range, {low:g} to {high:g}, in "
-                f"{_rows(outside)}: the prediction there is an extrapolation."
-            )
-    features = model.features(pd.DataFrame(inputs))
-    return Predictions(pd.DataFrame(_columns(model, features), sheet.cells.index), notes)
+class _Flag(NamedTuple):
+    text: str
+    rows: np.ndarray  # a mask
 
 
-def _match(model: Model, sheet: Sheet) -> list[str]:
-    """The sheet's column for each input."""
-    names = list(sheet.cells.columns)
-    if not sheet.titles and len(names) == len(model.inputs):
-        return names
-    sources = {name: named(names, name, sheet.titles) for name in model.input_names}
-    unnamed = not model.encoder and not hasattr(model.estimator, "feature_names_in_")
-    if unnamed and None in sources.values() and len(names) == len(model.inputs):
-        return names
-    if absent := [name for name, source in sources.items() if source is None]:
-        raise ValueError(
-            f"{sheet.path} has no column {listed(absent)}, which the model needs; "
-            f"its columns are {listed(names)}."
-        )
-    return [source for source in sources.values() if source]
+def predict_table(model: Any, X: Any, level: float = LEVEL) -> pd.DataFrame:
+    """The prediction, its interval or the class probabilities, and a column of flags.
+
+    The flag is empty, or says why the row's prediction is doubtful. Such a row has a wider
+    interval, or less decided probabilities than ``predict_proba`` gives.
+    """
+    return flagged_predictions(Model.of(model), X, level).table
 
 
-def _columns(model: Model, features: np.ndarray) -> dict[str, np.ndarray]:
-    outputs = model.outputs(features)
+def flagged_predictions(model: Model, X: Any, level: float = LEVEL) -> Predictions:
+    table = model.table(X)
+    features = model.features(table)
+    features, unknown = np.asarray(features), unknown_features(features)
+    doubt = model.predictor.doubt(features, unknown)
+    columns, texts, notes = (
+        _columns(model, features, doubt, level),
+        np.full(len(table), "", object),
+        [],
+    )
+    for text, rows in _flags(model, table, doubt):
+        if rows.any():
+            texts[rows] = [f"{earlier}; {text}" if earlier else text for earlier in texts[rows]]
+            named = table.index[rows].tolist()
+            notes.append(f"In row{'s' * (len(named) > 1)} {listed(named, 5)}: {text}.")
+    return Predictions(pd.DataFrame(columns | {FLAG: texts}, table.index), notes)
+
+
+def _columns(model: Model, features: np.ndarray, doubt: Doubt, level: float) -> dict[str, Any]:
+    predictor, columns = model.predictor, {}
     if model.classes:
-        chances = {f"probability_{label}": outputs[:, k] for k, label in enumerate(model.classes)}
-        return {"prediction": model.estimator.classes_[outputs.argmax(axis=1)], **chances}
-    margins, columns = Z_SCORE * model.estimator._std(features), {}
+        chances = predictor.cautious_probabilities(features, doubt)
+        columns = {f"probability_{label}": chances[:, k] for k, label in enumerate(model.classes)}
+        likeliest = predictor.outputs(features).argmax(axis=1)
+        return {"prediction": model.estimator.classes_[likeliest], **columns}
+    outputs, (lower, upper) = (
+        predictor.outputs(features),
+        predictor.interval(features, doubt, level),
+    )
     for k, target in enumerate(model.target_names):
         suffix = f"_{target}" if outputs.shape[1] > 1 else ""
         columns[f"prediction{suffix}"] = outputs[:, k]
-        columns[f"lower_90{suffix}"] = outputs[:, k] - margins[:, k]
-        columns[f"upper_90{suffix}"] = outputs[:, k] + margins[:, k]
+        columns[f"lower_{100 * level:g}{suffix}"] = lower[:, k]
+        columns[f"upper_{100 * level:g}{suffix}"] = upper[:, k]
     return columns
 
 
-def _rows(where: pd.Series) -> str:
-    rows = where.index[where].tolist()
-    return f"row{'s' if len(rows) > 1 else ''} {listed(rows, 5)}"
+def _flags(model: Model, table: pd.DataFrame, doubt: Doubt) -> Iterator[_Flag]:
+    if failed := model.estimator.unpredicted_targets:
+        text = f"the model predicts {listed(failed)} no better than a constant"
+        yield _Flag(text, np.ones(len(table), bool))
+    for item, strength in zip(model.inputs, model.strengths, strict=True):
+        name, values = item.name, item.values(table[item.name])
+        yield _Flag(f"{name} is missing", np.isnan(values))
+        if item.levels:
+            yield _Flag(f"{name} has an unseen category", values < 0)
+        elif strength:
+            low, high = model.ranges[name]
+            slack = _RANGE_TOLERANCE * (high - low)
+            outside = (values < low - slack) | (values > high + slack)
+            yield _Flag(f"{name} is outside its training range, {low:g} to {high:g}", outside)
+    yield _Flag("the inputs together are unlike any training row", doubt.novelty > 1)

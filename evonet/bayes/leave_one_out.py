@@ -43,8 +43,11 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
 
 def log_likelihood(data: TrainingSet, sums: np.ndarray) -> float:
     """Of the targets, given these sums for the outputs."""
-    _, targets, weights = data.rows
-    outputs, count = OUTPUT_ACTIVATIONS[data.output_activation](sums), data.n_observations
+    return outputs_log_likelihood(data, OUTPUT_ACTIVATIONS[data.output_activation](sums))
+
+
+def outputs_log_likelihood(data: TrainingSet, outputs: np.ndarray) -> float:
+    (_, targets, weights), count = data.rows, data.n_observations
     if data.squared:
         variance = max((weights @ np.square(outputs - targets)).sum() / count, LEAST_NOISE)
         return -count * (1 + math.log(2 * math.pi * variance)) / 2

@@ -27,6 +27,9 @@ def compare(
     sheet: options.SheetName = None,
     ignore: options.Ignore = None,
     category: options.Categories = None,
+    keep: options.Keep = None,
+    group: options.Group = None,
+    time: options.Time = None,
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
@@ -39,29 +42,24 @@ def compare(
     Each method and baseline gets the budget that the default took, over several seeds.
     """
     from evonet.analysis import comparison
+    from evonet.analysis.validation import Experiment
     from evonet.files import write_files
     from evonet.plotting import ComparisonDisplay
     from evonet.plotting.display import blank_axes, to_png
     from evonet.tables.writing import to_csv
 
     data = load_dataset(
-        table, target, task, sheet=sheet, encoding=encoding, header_row=header_row,
-        decimal=decimal, categories=category or (), ignore=ignore or (),
+        table, target, task,
+        {"sheet": sheet, "encoding": encoding, "header_row": header_row, "decimal": decimal},
+        categories=category, ignore=ignore, keep=keep, group=group, time=time,
     )  # fmt: skip
     folder = output_folder(out, f"{table.stem}-compare")
     announce_compilation()
     n_rows = min(len(data.y), comparison.MOST_ROWS)
     note(f"Running {len(comparison.METHODS) + 2} methods with {seeds} seeds, on {n_rows} rows.")
     with cluster(scheduler, jobs) as n_jobs:
-        result = comparison.compare(
-            data.X,
-            data.y,
-            task=data.task,
-            n_seeds=seeds,
-            budget=budget,
-            n_jobs=n_jobs,
-            random_state=seed,
-        )
+        experiment = Experiment(data.X, data.y.to_numpy(), data.task, data.design)
+        result = comparison.compare_on(experiment, seeds, budget, None, n_jobs, seed)
     display = ComparisonDisplay(result).plot(blank_axes(ComparisonDisplay.size))
     files = {
         folder / "comparison.png": to_png(display.figure_),
@@ -75,6 +73,7 @@ def compare(
     if as_json:
         emit_json(summary)
         return
+    say(result.question)
     say(f"Held-out scores at equal {budget}, mean ± standard deviation of {seeds} seeds:")
     rows = [
         [name, *("{mean:.4g} ± {std:.2g}".format(**s) for s in row.values())]

@@ -38,23 +38,23 @@ def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
     from sklearn.exceptions import ConvergenceWarning
 
     from evonet.analysis.baselines import scikit_mlp
-    from evonet.analysis.validation import fit_and_predict, folds, score
+    from evonet.analysis.validation import Experiment
     from evonet.estimators import ESTIMATORS
     from evonet.exporting import export
 
     # This fit shows its progress, and loads the kernels before anything is timed.
     fitted = ESTIMATORS[task](random_state=0, verbose=1).fit(X, y)
     models = {"evonet": ESTIMATORS[task](random_state=0), "scikit-learn MLP": scikit_mlp(task)}
-    y, rows = y.to_numpy(), []
-    test = folds(y, task, 0)[0]
+    experiment, rows = Experiment(X, y.to_numpy(), task), []
+    fold = experiment.folds(0)[0]
     for label, model in models.items():
         start = time.perf_counter()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the MLP's
-            _, outputs = fit_and_predict(model, X, y, test)
+            outputs = experiment.test(model, fold).outputs
         seconds = time.perf_counter() - start
-        scores = score(task, y, test, outputs) | {"seconds": round(seconds, 2)}
+        scores = experiment.scores(fold.test, outputs) | {"seconds": round(seconds, 2)}
         rows.append([label, *scores.values()])
-    say(f"{name}: {task}, scored on {len(test)} held-out rows")
+    say(f"{name}: {task}, scored on {len(fold.test)} held-out rows")
     say_table(["", *scores], rows)
     say(f"\nThe formula from all the rows, with {fitted.n_weights_} weights:")
     say(export(fitted, "text"))

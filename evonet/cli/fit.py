@@ -1,6 +1,7 @@
 """evonet fit"""
 
-from typing import Annotated, Any
+import warnings
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,6 +16,11 @@ from evonet.cli.workspace import (
     spare_inputs,
 )
 
+if TYPE_CHECKING:
+    from evonet.analysis.validation import Validation
+    from evonet.model import Model
+    from evonet.reporting.verdict import Verdict
+
 _MOST_FORMULA_LINES = 24
 
 
@@ -27,6 +33,9 @@ def fit(
     sheet: options.SheetName = None,
     ignore: options.Ignore = None,
     category: options.Categories = None,
+    keep: options.Keep = None,
+    group: options.Group = None,
+    time: options.Time = None,
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
@@ -68,18 +77,18 @@ def fit(
     from sklearn.pipeline import Pipeline
 
     from evonet.analysis.validation import validate
-    from evonet.estimators import ESTIMATORS
-    from evonet.exporting.text import to_text
+    from evonet.estimators import ESTIMATORS, NoSkillWarning
     from evonet.files import write_files
     from evonet.model import Model
-    from evonet.reporting.facts import describe_network
-    from evonet.reporting.page import model_notes, report_files
+    from evonet.reporting.page import earlier_figures, model_notes, report_files
+    from evonet.reporting.verdict import verdicts
     from evonet.storage import to_bytes
     from evonet.tables import TableEncoder
 
     data = load_dataset(
-        table, target, task, sheet=sheet, encoding=encoding, header_row=header_row,
-        decimal=decimal, categories=category or (), ignore=ignore or (),
+        table, target, task,
+        {"sheet": sheet, "encoding": encoding, "header_row": header_row, "decimal": decimal},
+        categories=category, ignore=ignore, keep=keep, group=group, time=time,
     )  # fmt: skip
     folder = output_folder(out, table.stem)
     estimator = ESTIMATORS[data.task](
@@ -89,49 +98,76 @@ def fit(
         population_size=_value(population_size), n_generations=_value(generations),
         n_iter_no_change="auto" if generations == "auto" else None, max_time=max_time,
         n_ensemble=ensemble, warp="auto" if warp else None, random_state=seed,
-        verbose=ensemble == 1,
+        verbose=ensemble == 1, calibration="forward" if data.design.forward else "auto",
         **({"robust": robust} if data.task == "regression" else {}),
     )  # fmt: skip
     pipeline = Pipeline([("encoder", TableEncoder()), ("network", estimator)])
     announce_compilation()
     with cluster(scheduler, jobs) as n_jobs:
         estimator.set_params(n_jobs=n_jobs)
-        model = Model.of(pipeline.fit(data.X, data.y))
+        with warnings.catch_warnings(action="ignore", category=NoSkillWarning):  # see the verdict
+            model = Model.of(pipeline.fit(data.X, data.y, network__groups=data.design.groups))
         estimator.set_params(n_jobs=None, verbose=0)
-        if estimator._interrupted():  # under its own name, so that an earlier model stays
+        if estimator.interrupted:  # under its own name, so that an earlier model stays
             write_files({folder / "interrupted-model.json": to_bytes(pipeline)})
             note(f"Wrote {folder / 'interrupted-model.json'}, without scores or a report.")
             raise KeyboardInterrupt
         note("Scoring on held-out rows, and drawing the report.")
-        validation = validate(estimator, data.X, data.y, n_jobs)
+        validation = validate(model, data.X, data.y, data.design, n_jobs)
 
     paths = {"model": folder / "model.json", "report": folder / "report.html"}
-    files = report_files(model, data.X, data.y, validation, paths["report"], data.notes)
+    files = report_files(model, validation, data.row_names, paths["report"], data.notes)
     files[paths["model"]] = to_bytes(pipeline)
     spare_inputs(files, table)
-    write_files(files)
-    note(*model_notes(model, data.X))
-    formula = to_text(model)
+    write_files(files, replacing=earlier_figures(paths["report"]))
+    note(*model_notes(model, data.row_names))
+    judged = sorted(verdicts(model, validation, data.row_names), key=lambda own: not own.failed)
     if as_json:
-        emit_json(
-            {
-                "task": data.task, "targets": model.target_names, "inputs": model.input_names,
-                "rows": len(data.y), "seed": seed,
-                "hidden_sizes": [n.structure.n_hidden for n in model.networks],
-                "n_weights": estimator.n_weights_, "formula": formula,
-                "validation": validation.method, "scores": validation.scores.to_dict("index"),
-                **{name: str(path) for name, path in paths.items()},
-            }
-        )  # fmt: skip
+        note(*(verdict.headline for verdict in judged if verdict.failed))
+        emit_json(_summary(model, validation, judged) | {k: str(path) for k, path in paths.items()})
         return
-    say(f"Held-out scores ({validation.method}, seed {seed}):")
-    say_table(["", *validation.scores.columns], validation.scores.itertuples())
-    say(f"Network: {describe_network(model)}.")
-    if formula.count("\n") <= _MOST_FORMULA_LINES:
-        say(f"\n{formula}")
+    _show(model, validation, judged)
+    say(f"Wrote {paths['model']}, {paths['report']} and {len(files) - 2} figures.")
+
+
+def _show(model: "Model", validation: "Validation", verdicts: list["Verdict"]) -> None:
+    from evonet.exporting.text import to_text
+    from evonet.reporting.facts import describe_network
+
+    for verdict in verdicts:
+        say("\n".join([verdict.headline, *verdict.findings, f"Next: {verdict.advice[0]}", ""]))
+    say(validation.experiment.design.question)
+    for target, name in enumerate(model.target_names):
+        scores, seed = validation.scores(target), model.estimator.random_state
+        say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
+        say_table(["", *scores.columns], scores.itertuples())
+    say(f"\nThe network is {describe_network(model)}.")
+    if (formula := to_text(model)).count("\n") <= _MOST_FORMULA_LINES:
+        say(formula)
     else:
         say("The report shows its formula, and what a shorter one would cost (--max-weights).")
-    say(f"Wrote {paths['model']}, {paths['report']} and {len(files) - 2} figures.")
+
+
+def _summary(model: "Model", validation: "Validation", verdicts: list["Verdict"]) -> dict[str, Any]:
+    """With several targets, each model's scores, and the coverage, go by the target's name."""
+    from evonet.exporting.text import to_text
+
+    def by_target(values: list[Any]) -> Any:
+        return dict(zip(model.target_names, values, strict=True)) if len(values) > 1 else values[0]
+
+    targets = range(len(model.target_names))
+    scores = [validation.scores(target).to_dict("index") for target in targets]
+    return {
+        "task": model.estimator.task, "targets": model.target_names, "inputs": model.input_names,
+        "rows": len(validation.experiment.y), "seed": model.estimator.random_state,
+        "hidden_sizes": [network.structure.n_hidden for network in model.networks],
+        "n_weights": model.estimator.n_weights_, "formula": to_text(model),
+        "verdict": [" ".join([verdict.headline, *verdict.findings]) for verdict in verdicts],
+        "failed": [verdict.target for verdict in verdicts if verdict.failed],
+        "validation": validation.method, "question": validation.experiment.design.question,
+        "scores": {name: by_target([own[name] for own in scores]) for name in scores[0]},
+        "coverage_90": None if model.classes else by_target([*map(validation.coverage, targets)]),
+    }  # fmt: skip
 
 
 def _value(text: str) -> Any:

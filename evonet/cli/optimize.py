@@ -39,7 +39,7 @@ def optimize(
     from evonet.model import Model
     from evonet.storage import load
     from evonet.tables.columns import listed
-    from evonet.uncertainty.spread import Z_SCORE
+    from evonet.uncertainty.tails import Z_SCORE
 
     view = Model.of(load(model))
     names = view.input_names

@@ -10,7 +10,9 @@ def option(text: str, metavar: str | None = None, *names: str) -> Any:
     return Option(*names, help=text, metavar=metavar)
 
 
-Table = Annotated[Path, Argument(help="A CSV, TSV, .xlsx, .xls or .ods file.", metavar="TABLE")]
+Table = Annotated[
+    Path, Argument(help="A text table, a workbook, or a .mat or .arff file.", metavar="TABLE")
+]
 ModelFile = Annotated[Path, Argument(help="A model.json from `evonet fit`.", metavar="MODEL")]
 Targets = Annotated[
     list[str] | None,
@@ -26,8 +28,23 @@ Ignore = Annotated[list[str] | None, option("A column to leave out; may be repea
 Categories = Annotated[
     list[str] | None, option("A column whose numbers are categories; may be repeated.", "COLUMN")
 ]
+Keep = Annotated[
+    list[str] | None,
+    option(
+        "An input that only looks like a counter, a label or a gap's code; may be repeated.",
+        "COLUMN",
+    ),
+]
+Group = Annotated[
+    str | None,
+    option("Hold out whole groups, such as batches; or `none`. Default: detected.", "COLUMN"),
+]
+Time = Annotated[
+    str | None,
+    option("Test on later rows, by this column; or `none`. Default: detected.", "COLUMN"),
+]
 SheetName = Annotated[
-    str | None, option("The sheet, by name or number from 1. Default: the first.", "SHEET")
+    str | None, option("The sheet or matrix, by name or number. Default: the first.", "SHEET")
 ]
 Encoding = Annotated[
     str | None, option("The text encoding, such as gbk. Default: detected.", "NAME")

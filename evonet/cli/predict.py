@@ -24,35 +24,42 @@ def predict(
     """Add predictions to a table.
 
     Columns are matched by name. The result has the table's own columns, then the prediction with
-    its 90% interval or the class probabilities.
+    its 90% interval or the class probabilities, and a flag that says why a row is doubtful.
     """
     import sys
 
     import pandas as pd
 
-    from evonet.analysis.prediction import predict_sheet
+    from evonet.analysis.prediction import flagged_predictions
     from evonet.files import write_files
     from evonet.model import Model
     from evonet.storage import load
     from evonet.tables import read_sheet
-    from evonet.tables.columns import unused_name
+    from evonet.tables.columns import named, unused_name
+    from evonet.tables.reading import read_inputs
     from evonet.tables.writing import to_csv, to_json, to_workbook
 
     view = Model.of(load(model))
-    source = read_sheet(
-        table, sheet, encoding, header_row=header_row, decimal=decimal, verbatim=True
-    )
+    source = read_sheet(table, sheet, encoding, header_row=header_row, decimal=decimal)
     spare_inputs([out] if out else [], model, table)
-    columns, notes = predict_sheet(view, source)
+    inputs = read_inputs(source, view.inputs, view.ranges, view.nameless)
+    columns, notes = flagged_predictions(view, inputs)
+    # The table's cells go out as they came in, but for decimal commas; a label is no number.
+    texts = {named([*source.cells], i.name, source.titles) for i in view.inputs if i.levels}
+    own = {
+        name: source.cells[name] if name in texts else source.decimals.with_points(name)
+        for name in source.cells
+    }
     # An earlier run's columns are renamed, so that `prediction` is always this run's.
-    taken = [*source.cells, *columns]
-    renamed = {name: unused_name(name, taken) for name in source.cells if name in columns}
-    result = pd.concat([source.cells.rename(columns=renamed), columns], axis=1)
-    note(*notes, *(f"The table's own {old!r} is now {new!r}." for old, new in renamed.items()))
+    renamed = {name: unused_name(name, [*own, *columns]) for name in own if name in columns}
+    result = pd.concat([pd.DataFrame(own).rename(columns=renamed), columns], axis=1)
+    notes += [f"The table's own {old!r} is now {new!r}." for old, new in renamed.items()]
+    note(*source.notes, *notes)
+    texts |= {"prediction"} if view.classes and isinstance(view.classes[0], str) else set()
     if out and out.suffix.lower() == ".xlsx":
-        write_files({out: to_workbook(result, source.decimal)})
+        write_files({out: to_workbook(result, texts)})
         return
-    text = (to_json if as_json else to_csv)(result, source.decimal)
+    text = to_json(result, texts) if as_json else to_csv(result)
     if out:  # Excel takes a CSV file for UTF-8 only if it starts with this mark
         write_files({out: text.encode("utf-8" if text.isascii() else "utf-8-sig")})
     elif sys.stdout.isatty():

@@ -1,15 +1,20 @@
 """Results on stdout; notes and errors on stderr."""
 
+import errno
 import functools
 import json
 import math
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import typer
+
+CLEAN_UPS = ExitStack()  # what must be undone when the command ends, however it ends
 
 
 def printable(text: str) -> str:
@@ -23,8 +28,13 @@ def say(text: str = "") -> None:
 
 def emit(text: str) -> None:
     """UTF-8 whatever the locale, since the text may be a file that another program reads."""
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        if error.errno == errno.EINVAL:  # a closed pipe, as Windows reports it
+            raise BrokenPipeError from error
+        raise
 
 
 def emit_json(document: Any) -> None:
@@ -59,11 +69,15 @@ def explaining_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**options: Any) -> None:
         try:
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), CLEAN_UPS:
+                # Left to itself, this signal would end the process and leave its drafts behind.
+                before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+                CLEAN_UPS.callback(signal.signal, signal.SIGTERM, before)
                 warnings.showwarning = lambda message, *_, **__: note(f"Warning: {message}")
                 command(**options)
         except BrokenPipeError:  # the reader, such as `head`, has all it wants
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with suppress(OSError):  # or Python would try to flush it once more, on leaving
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except KeyboardInterrupt:
             note("Interrupted; earlier results are untouched.")
             raise typer.Exit(130) from None
@@ -81,6 +95,8 @@ def _explain(error: Exception) -> str:
 
 
 def _without_nan(value: Any) -> Any:
+    if isinstance(value, list):
+        return [*map(_without_nan, value)]
     if isinstance(value, dict):
         return {key: _without_nan(item) for key, item in value.items()}
     return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,31 +1,31 @@
 """Where a command reads, writes and computes."""
 
-import os
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evonet.cli.terminal import note
+from evonet.cli.terminal import CLEAN_UPS, note
 
 if TYPE_CHECKING:
     from evonet.tables import Dataset
 
 
 def load_dataset(
-    path: Path, targets: list[str] | None, task: str | None, **reading: Any
+    path: Path,
+    targets: list[str] | None,
+    task: str | None,
+    file_options: dict[str, Any],
+    **column_options: Any,
 ) -> "Dataset":
     """Read and split the table, and say what was decided."""
-    from evonet.tables import read_table, split_table
+    from evonet.tables import read_sheet
     from evonet.tables.columns import listed
+    from evonet.tables.reading import read_dataset
 
-    table = read_table(path, **reading)
-    try:
-        data = split_table(table, targets or (), task)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
+    given = {name: value for name, value in column_options.items() if value}
+    data = read_dataset(read_sheet(path, **file_options), targets or (), task, **given)
     names = listed([data.y.name] if data.y.ndim == 1 else list(data.y.columns))
     inferred = "" if task else " (inferred; --task and --target override)"
     shape = f"{len(data.y)} rows, {data.X.shape[1]} inputs"
@@ -35,14 +35,25 @@ def load_dataset(
 
 def output_folder(given: Path | None, name: str) -> Path:
     """The folder asked for, or a new one; checked now, so that no long fit ends in vain."""
-    fresh = (Path(f"evonet-{name}" + (f"-{n}" if n > 1 else "")) for n in count(1))
-    folder = given or next(path for path in fresh if not os.path.lexists(path))
-    existing = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise OSError(error.errno, f"cannot write there ({error.strerror})", str(folder)) from error
+    from evonet.files import check_writable
+
+    check_writable(given or Path())
+    return given or _new_folder(f"evonet-{name}")
+
+
+def _new_folder(stem: str) -> Path:
+    """Made at once, so that a run beside this one takes another. It goes if it stays empty."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            (folder := Path(stem + f"-{number}" * (number > 1))).mkdir()
+            break
+    CLEAN_UPS.callback(_remove_if_empty, folder)
     return folder
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def spare_inputs(outputs: Iterable[Path], *inputs: Path) -> None:

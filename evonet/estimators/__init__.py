@@ -1,6 +1,6 @@
 """The scikit-learn estimators."""
 
-from evonet.estimators.base import EvoMLP
+from evonet.estimators.base import EvoMLP, NoSkillWarning
 from evonet.estimators.classifier import EvoMLPClassifier
 from evonet.estimators.regressor import EvoMLPRegressor
 
@@ -9,4 +9,4 @@ ESTIMATORS: dict[str, type[EvoMLP]] = {
     "classification": EvoMLPClassifier,
 }
 
-__all__ = ["ESTIMATORS", "EvoMLP", "EvoMLPClassifier", "EvoMLPRegressor"]
+__all__ = ["ESTIMATORS", "EvoMLP", "EvoMLPClassifier", "EvoMLPRegressor", "NoSkillWarning"]

@@ -10,8 +10,6 @@ from sklearn.utils.validation import validate_data
 
 from evonet.checks import check_number, is_among, require
 from evonet.estimators.base import EvoMLP, Table
-from evonet.estimators.fit import Fit
-from evonet.network.network import Network
 from evonet.refinement import Refiner
 from evonet.search import Algorithm
 from evonet.search.problem import row_weights
@@ -38,7 +36,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         What the output layer was divided by after training, to calibrate the log-loss.
     """
 
-    _task = "classification"
+    task = "classification"
 
     def __init__(
         self,
@@ -62,6 +60,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         target_loss: float | None = None,
         max_time: float | None = None,
         n_ensemble: int = 1,
+        calibration: int | str | None = "auto",
         warm_start: bool = False,
         callback: Callable[[dict[str, Any]], Any] | None = None,
         n_jobs: int | None = None,
@@ -87,19 +86,21 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         self.target_loss = target_loss
         self.max_time = max_time
         self.n_ensemble = n_ensemble
+        self.calibration = calibration
         self.warm_start = warm_start
         self.callback = callback
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Find the network."""
-        return self._fit(X, y, sample_weight)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Find the network. With ``groups``, the probabilities are calibrated for a new group."""
+        return self._fit(X, y, sample_weight, groups)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_``."""
-        return self._outputs(self._validate_inputs(X))
+        rows = self._validate_inputs(X)
+        return self.predictor.outputs(rows)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return np.log(self.predict_proba(X))
@@ -135,11 +136,3 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         for label, factor in given.items():
             check_number(f"class_weight[{label!r}]", factor, 0)
         return np.array([given.get(label, 1.0) for label in labels], dtype=np.float64)
-
-    @staticmethod
-    def _outputs_of(fit: Fit, network: Network, X: np.ndarray) -> np.ndarray:
-        outputs = network.predict(X)
-        if outputs.shape[1] == 1:
-            outputs = np.hstack([1 - outputs, outputs])
-        outputs = np.maximum(outputs, fit.least_probability)
-        return outputs / outputs.sum(axis=1, keepdims=True)

@@ -1,7 +1,6 @@
 """Several targets' graphs, searched one after another and joined into one network."""
 
 import math
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +14,6 @@ from evonet.network.structure import Structure, Unit
 from evonet.search import Problem
 from evonet.training.plan import Outcome, Plan, Solution
 from evonet.training.stopping import Record
-from evonet.uncertainty.spread import Spread
 
 
 def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, Plan]:
@@ -28,10 +26,9 @@ def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, P
         most = 1 + 2 * (low // n_left) + (most - n_left - 2 * low) // n_left
     bounds = bounds._replace(sizes=(low // n_left, -(-high // n_left)), most_weights=most)
     own = problem.with_rows(problem.rows._replace(targets=problem.rows.targets[:, [target]]))
-    now = time.monotonic()
     interrupted = any(fit.outcome.stop_reason == "interrupt" for fit in done)
-    deadline = now if interrupted else now + (plan.deadline - now) / n_left
-    return own.revised(bounds=bounds), plan._replace(deadline=deadline)
+    plan = plan._replace(deadline=0.0, calibration=None) if interrupted else plan
+    return own.revised(bounds=bounds), plan.with_share_of_time(1 / n_left)
 
 
 def single_target(fit: Fit | None, target: int) -> Fit | None:
@@ -50,17 +47,10 @@ def single_target(fit: Fit | None, target: int) -> Fit | None:
 def joined(fits: list[Fit]) -> Fit:
     network = _joined_network([fit.network for fit in fits])
     outcome = _joined_outcome([fit.outcome for fit in fits], network)
-    spreads = [vars(fit.spread) for fit in fits]
-    spread = Spread(
-        leverage_roots=[own["leverage_roots"][0] for own in spreads],
-        input_range=spreads[0]["input_range"],
-        **{
-            name: np.concatenate([own[name] for own in spreads], axis=-1)
-            for name in ("noise", "noise_slope", "score_range", "drift")
-        },
-    )
+    spreads = [fit.spreads[0] for fit in fits]
+    skills = np.concatenate([fit.skills for fit in fits])
     suspects = np.unique(np.concatenate([fit.suspects for fit in fits]))
-    return Fit(network, "graph", outcome, spread, suspects=suspects)
+    return Fit(network, "graph", outcome, spreads, suspects=suspects, skills=skills)
 
 
 def _joined_network(networks: list[Network]) -> Network:
@@ -80,11 +70,12 @@ def _joined_network(networks: list[Network]) -> Network:
         outer.append(network.weights[structure.starts[-2] :])
         limits |= {shift + index: pair for index, pair in network.limits.items()}
     centre, scale = np.array([(n.targets.centre[0], n.targets.scale[0]) for n in networks]).T
+    transforms = {k: t for k, own in enumerate(networks) for t in own.targets.transforms.values()}
     return replace(
         networks[0],
         structure=Structure(networks[0].structure.n_inputs, len(outputs), hidden + outputs),
         weights=np.concatenate(inner + outer),
-        targets=Scaling(centre, scale, np.arange(len(outputs))),
+        targets=Scaling(centre, scale, np.arange(len(outputs)), transforms),
         limits=limits,
     )
 

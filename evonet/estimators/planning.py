@@ -59,6 +59,9 @@ def make_plan(parameters: dict[str, Any]) -> Plan:
         deadline=time.monotonic() + (parameters["max_time"] or math.inf),
         callback=parameters["callback"],
         verbose=parameters["verbose"],
+        calibration=int(parameters["calibration"])
+        if is_integer(parameters["calibration"])
+        else parameters["calibration"],
     )
 
 
@@ -91,6 +94,7 @@ def _check(parameters: dict[str, Any]) -> None:
     number("n_iter_no_change", 1, whole=True, also=["auto", None])
     number("target_loss", 0, also=[None])
     number("max_time", 0, above=True, also=[None])
+    number("calibration", 2, whole=True, also=["auto", "forward", None])
     number("n_ensemble", 1, LIMITS["ensemble members"], whole=True)
     number("max_weights", parameters["n_ensemble"], whole=True, also=[None])
     check_flag("warm_start", parameters["warm_start"])

@@ -10,8 +10,10 @@ from sklearn.utils.validation import validate_data
 
 from evonet.checks import check_flag
 from evonet.estimators.base import EvoMLP, Table
+from evonet.estimators.features import unknown_features
 from evonet.refinement import Refiner
 from evonet.search import Algorithm
+from evonet.uncertainty.tails import LEVEL
 
 
 class EvoMLPRegressor(RegressorMixin, EvoMLP):
@@ -45,7 +47,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     alpha : float or "auto"
         The penalty ½·alpha·|w|² on the summed error. "auto" is Bayesian under "lm".
     warp : "auto" or None
-        Let a graph use the logarithm of an input, a milder warp of it, or steps in it.
+        Let a graph use the logarithm of an input, a milder warp of it, or steps in it; and the
+        logarithm of a target that spans decades, if its noise is a share of its value.
     loss : "squared_error"
     output_activation : {"auto", "identity", "logistic"}
         A logistic output leaves targets in [0, 1] as they are, and scales others to [0.1, 0.9].
@@ -60,6 +63,11 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         Stop training after about this many seconds.
     n_ensemble : int
         Average this many independent searches.
+    calibration : "auto", "forward", int or None
+        How the intervals and probabilities are calibrated. None estimates the held-out errors
+        from the one fit. A number repeats the whole search on so many folds. "auto" repeats it
+        where the estimate can fail: with ``groups``, with many repeated settings, and with fewer
+        than two rows for each input. "forward" tests on later rows, or on later ``groups``.
     warm_start : bool
         Go on from the last fit's population.
     callback : callable or None
@@ -93,11 +101,13 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     stop_reason_ : str
     suspects_, outliers_ : ndarray
         The rows whose targets the other rows cannot explain, and those that ``robust`` left out.
+    region_ : Region
+        Up to 2,048 of the training rows, by which a strange new row is known.
     estimators_ : list
         An ensemble's members, which carry the attributes above.
     """
 
-    _task = "regression"
+    task = "regression"
 
     def __init__(
         self,
@@ -121,6 +131,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         target_loss: float | None = None,
         max_time: float | None = None,
         n_ensemble: int = 1,
+        calibration: int | str | None = "auto",
         warm_start: bool = False,
         callback: Callable[[dict[str, Any]], Any] | None = None,
         n_jobs: int | None = None,
@@ -146,26 +157,40 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         self.target_loss = target_loss
         self.max_time = max_time
         self.n_ensemble = n_ensemble
+        self.calibration = calibration
         self.warm_start = warm_start
         self.callback = callback
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Find the network. ``y`` may have several columns."""
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Find the network. ``y`` may have several columns.
+
+        ``groups`` labels the rows that belong together, such as a batch. The intervals then hold
+        for a new group.
+        """
         check_flag("robust", self.robust)
-        return self._fit(X, y, sample_weight)
+        return self._fit(X, y, sample_weight, groups)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictions; with ``return_std``, also their standard deviations, noise included."""
-        X = self._validate_inputs(X)
-        shape = (len(X), -1) if self.n_outputs_ > 1 else len(X)
-        mean = self._outputs(X).reshape(shape)
-        return (mean, self._std(X).reshape(shape)) if return_std else mean
+        rows = self._validate_inputs(X)
+        mean = self._like_y(self.predictor.outputs(rows))
+        if not return_std:
+            return mean
+        doubt = self.predictor.doubt(rows, unknown_features(X))
+        return mean, self._like_y(self.predictor.std(rows, doubt))
 
-    def _std(self, X: np.ndarray) -> np.ndarray:
-        return self._mean_of(lambda member: member.fit_.spread.std(member.network_, X))
+    def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and the upper bounds between which this share of new measurements will fall."""
+        rows = self._validate_inputs(X)
+        doubt = self.predictor.doubt(rows, unknown_features(X))
+        lower, upper = self.predictor.interval(rows, doubt, level)
+        return self._like_y(lower), self._like_y(upper)
+
+    def _like_y(self, columns: np.ndarray) -> np.ndarray:
+        return columns if self.n_outputs_ > 1 else columns[:, 0]
 
     def _validate_table(self, X: Any, y: Any, sample_weight: Any) -> Table:
         names = getattr(y, "columns", [getattr(y, "name", None)])

@@ -1,6 +1,5 @@
 """A fit without the rows whose targets are gross errors: what ``robust=True`` runs."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
@@ -21,11 +20,11 @@ def fit_robustly(
 
     For the first fit the targets are clipped, so that one enormous error cannot hide the others.
     """
-    rows, now = problem.rows, time.monotonic()
+    rows = problem.rows
     centre, spread = median_and_spread(rows.targets)
     reach = np.where(spread > 0, _REACH * spread, np.inf)
     clipped = rows._replace(targets=np.clip(rows.targets, centre - reach, centre + reach))
-    halved = plan._replace(deadline=now + (plan.deadline - now) / 2, callback=None, verbose=0)
+    halved = plan.with_share_of_time(0.5)._replace(callback=None, verbose=0, calibration=None)
     first = fit_network(problem.with_rows(clipped), halved, rng, None, averaged)
     if first.outcome.stop_reason == "interrupt":
         return first

@@ -13,6 +13,8 @@ from evonet.tables.encoder import Input
 
 _MOST_COLUMNS = 16_384
 _MOST_ROWS = 100
+# Excel allows a formula 8,192 characters, and a text inside one 255.
+_LONGEST_LABEL, _LONGEST_TEXT = 3000, 120
 _CHARACTERS = 2_000_000  # of formulas in all; a large model gets fewer rows
 _ROW = "\0"  # stands for the row's number until a row is written
 
@@ -60,8 +62,8 @@ def to_excel(model: Model) -> bytes:
     """Type inputs into a row of the first sheet, and its prediction appears beside them."""
     dialect, n = _Excel(), len(model.inputs)
     steps, outputs = write_formula(model, dialect)
-    if len(steps) > _MOST_COLUMNS:
-        raise ValueError(f"This model has {len(steps)} steps; a sheet holds {_MOST_COLUMNS}.")
+    if (width := max(len(steps), n + len(outputs) + 1)) > _MOST_COLUMNS:
+        raise ValueError(f"This model needs {width:,} columns; a sheet holds {_MOST_COLUMNS:,}.")
     example = [
         item.fill if item.levels else sum(model.ranges[item.name]) / 2 for item in model.inputs
     ]
@@ -69,8 +71,8 @@ def to_excel(model: Model) -> bytes:
     titles = model.output_names
     if model.classes:
         span = f"{outputs[0]}:{outputs[-1].removeprefix('Steps!')}"
-        labels = ", ".join(map(_literal, model.classes))
-        outputs = [f"CHOOSE(MATCH(MAX({span}), {span}, 0), {labels})", *outputs]
+        labels = f"Classes!$A$1:$A${len(model.classes)}"  # in a formula they might be too long
+        outputs = [f"INDEX({labels}, MATCH(MAX({span}), {span}, 0))", *outputs]
         titles = [model.target_names[0], *titles]
         values = [model.classes[values.index(max(values))], *values]
     inputs = f"Predict!A{_ROW}:{xl_col_to_name(n - 1)}{_ROW}"
@@ -82,6 +84,8 @@ def to_excel(model: Model) -> bytes:
     text_stays_text = {"strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(file, {"in_memory": True, **text_stays_text}) as book:
         front, back = book.add_worksheet("Predict"), book.add_worksheet("Steps")
+        if model.classes:
+            book.add_worksheet("Classes").write_column(0, 0, model.classes)
         bold, shaded = book.add_format({"bold": True}), book.add_format({"bg_color": "#E8F1FA"})
         for column, title in enumerate(model.input_names + titles):
             front.write_string(0, column, title, bold)
@@ -104,4 +108,10 @@ def to_excel(model: Model) -> bytes:
 def _literal(value: object) -> str:
     if not isinstance(value, str):
         return str(value).upper()
-    return '"' + value.replace('"', '""').replace(_ROW, "") + '"'
+    text = value.replace(_ROW, "")
+    if len(text) > _LONGEST_LABEL:
+        raise ValueError(
+            f"A category of {len(text)} characters is too long for a formula in Excel."
+        )
+    parts = (text[i : i + _LONGEST_TEXT] for i in range(0, len(text) or 1, _LONGEST_TEXT))
+    return " & ".join('"' + part.replace('"', '""') + '"' for part in parts)

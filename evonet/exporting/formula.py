@@ -10,7 +10,7 @@ import numpy as np
 from evonet.estimators.fit import Fit
 from evonet.model import Model
 from evonet.network.network import Network
-from evonet.network.scaling import Log, Transform, Warp
+from evonet.network.scaling import Log, LogTarget, Transform, Warp
 from evonet.tables.encoder import Input
 
 _MOST_TERMS = 100  # in one step: Excel limits a formula's length, and Python a sum's depth
@@ -78,7 +78,10 @@ def write_formula(model: Model, dialect: Dialect) -> Formula:
     for number, member in enumerate(model.estimator.members):
         writer.member, fit = (number + 1,) if len(model.networks) > 1 else (), member.fit_
         outputs = writer.network(fit.network.compact, features)
-        members.append(writer.probabilities(fit, outputs) if model.classes else outputs)
+        outputs = writer.probabilities(fit, outputs) if model.classes else outputs
+        members.append(
+            [writer.let("o", *pair) for pair in enumerate(outputs)] if writer.member else outputs
+        )
     if writer.member:
         members = [[writer.mean(column) for column in zip(*members, strict=True)]]
     writer.member = ()
@@ -119,7 +122,7 @@ class _Writer:
         return self.call("over", self.sum([value, self.number(-origin)]), self.number(unit))
 
     def mean(self, values: Sequence[str]) -> str:
-        return self.call("over", self.sum([f"({value})" for value in values]), str(len(values)))
+        return self.call("over", self.sum(values), str(len(values)))
 
     def features(self, index: int, item: Input) -> list[str]:
         filled = None if item.fill is None else self.dialect.filled(index, item)
@@ -149,8 +152,10 @@ class _Writer:
             value = self.let("z", k, value)
             if (targets.centre[k], targets.scale[k]) != (0, 1):
                 value = self.linear([targets.centre[k], targets.scale[k]], [None, value])
-            if warp := targets.transforms.get(k):
-                value = self.unwarped(k, warp, self.let("w", k, value))
+            if isinstance(transform := targets.transforms.get(k), LogTarget):
+                value = self.call("exp", self.call("min", value, self.number(transform.ceiling)))
+            elif transform:
+                value = self.unwarped(k, transform, self.let("w", k, value))
             outputs[k] = value
         return outputs
 

@@ -3,22 +3,11 @@
 from collections.abc import Sequence
 
 from evonet.exporting.formula import Dialect, write_formula
+from evonet.exporting.latex_text import escaped
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
 _TERMS_PER_LINE = 3
-_ESCAPES = str.maketrans(
-    {character: "\\" + character for character in "#$%&_{}"}
-    | {chr(code): " " for code in range(32)}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
 
 
 class _Latex(Dialect):
@@ -73,4 +62,4 @@ def to_latex(model: Model) -> str:
 
 
 def _text(text: str) -> str:
-    return rf"\text{{{text.translate(_ESCAPES)}}}"
+    return rf"\text{{{escaped(text)}}}"

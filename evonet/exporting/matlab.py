@@ -5,6 +5,7 @@ import re
 from evonet.exporting.formula import Dialect, write_formula
 from evonet.model import Model
 from evonet.tables.encoder import Input
+from evonet.tables.values import label, number
 
 _HEAD = """function {results} = evonet_predict(X)
 % A neural network exported by evonet. Save it as evonet_predict.m.
@@ -27,8 +28,15 @@ function v = labels(column, stand_in)
 if ~iscell(column)
     column = num2cell(column);
 end
-v = cellfun(@num2str, column, 'UniformOutput', false);
-v(cellfun(@isempty, v) | strcmp(v, 'NaN')) = {stand_in};
+v = column;
+v(cellfun(@(c) isempty(c) || (isnumeric(c) && isnan(c)), v)) = {stand_in};
+end
+
+function yes = is_level(v, text, value)
+numeric = cellfun(@(c) isnumeric(c) || islogical(c), v);
+yes = zeros(size(v));
+yes(numeric) = cellfun(@double, v(numeric)) == value;
+yes(~numeric) = cellfun(@(c) strcmp(c, text), v(~numeric));
 end
 """
 
@@ -49,7 +57,10 @@ class _Matlab(Dialect):
         return f"{'labels' if item.levels else 'numbers'}(X(:, {index + 1}), {_literal(item.fill)})"
 
     def is_level(self, value: str, item: Input, level: int) -> str:
-        return f"strcmp({value}, {_literal(item.levels[level])})"
+        """A level such as 0.5 or True may be given as its text, or as a number or a logical."""
+        text, as_number = item.levels[level], number(item.levels[level], ".")
+        named = as_number is not None and item.place(label(as_number)) == level
+        return f"is_level({value}, {_literal(text)}, {repr(as_number) if named else 'NaN'})"
 
 
 def to_matlab(model: Model) -> str:

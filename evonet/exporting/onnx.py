@@ -10,7 +10,7 @@ from evonet.estimators.fit import Fit
 from evonet.kernels.program import Block
 from evonet.model import Model
 from evonet.network.network import Network
-from evonet.network.scaling import Log, Scaling, Step, Transform, Warp
+from evonet.network.scaling import Log, LogTarget, Scaling, Step, Transform, Warp
 
 _OPSET, _IR_VERSION = 19, 9  # the first whose Equal compares text
 
@@ -118,8 +118,12 @@ class _Graph:
             value = self.add("Max", value, fit.least_probability)
             return self.add("Div", value, self.add("ReduceSum", value, [1]))
         value = self.add("Add", self.add("Mul", value, targets.scale), targets.centre)
-        if targets.transforms:
-            warped, origins, widths, reaches, gains = _vectors(targets, Warp(0.0, 1.0, 1.0))
+        logged, ceilings = _vectors(targets, LogTarget(0.0))
+        if logged.any():
+            undone = self.add("Exp", self.add("Min", value, ceilings))
+            value = self.add("Where", logged, undone, value)
+        warped, origins, widths, reaches, gains = _vectors(targets, Warp(0.0, 1.0, 1.0))
+        if warped.any():
             inside = self.add("Min", self.add("Max", value, -reaches), reaches)
             twice_sinh = self.add(
                 "Sub", self.add("Exp", inside), self.add("Exp", self.add("Neg", inside))
@@ -185,7 +189,7 @@ class _Graph:
         return name
 
 
-def _vectors(scaling: Scaling, stand_in: Transform) -> list[np.ndarray]:
+def _vectors(scaling: Scaling, stand_in: Transform | LogTarget) -> list[np.ndarray]:
     """Whether each column has a transform of the stand-in's kind, then each of its fields."""
     transforms = [scaling.transforms.get(j) for j in range(len(scaling.centre))]
     chosen = [type(transform) is type(stand_in) for transform in transforms]

@@ -8,6 +8,7 @@ import numpy as np
 from evonet.estimators.fit import Fit
 from evonet.network.objective import Objective, TrainingSet
 from evonet.network.rows import Rows
+from evonet.network.scaling import Warp
 
 _SHARE_OF_NOISE = 0.1  # for all the rounding together, which then adds half a percent to the error
 _LOGIT_NOISE = 0.2  # what stands for the noise in a classifier's scores
@@ -23,7 +24,7 @@ class Precision(NamedTuple):
 
     @classmethod
     def of(cls, fit: Fit, ranges: np.ndarray) -> "Precision":
-        """A model keeps no rows, so the effects are measured at random points within its ranges."""
+        """The effects are measured at random points within the inputs' ranges."""
         network = fit.network.compact
         structure, probes = network.structure, _probes(ranges)
         rows = Rows(
@@ -62,12 +63,16 @@ def rounded(value: float, step: float, least_digits: int = 2) -> float:
 
 def _noise(fit: Fit) -> np.ndarray:
     """In each output's sum, where it is least."""
-    network, spread = fit.network, fit.spread
-    if spread is None:
+    network = fit.network
+    if not fit.spreads:
         return np.full(network.structure.n_outputs, _LOGIT_NOISE)
-    if network.targets.transforms:  # the noise is in the user's units, and the sum is not
+    if any(isinstance(own, Warp) for own in network.targets.transforms.values()):
+        # The noise is in the user's units, and the sum is not.
         return np.full(network.structure.n_outputs, 0.01)
-    least = spread.noise * np.exp(spread.noise_slope * spread.score_range).min(axis=0)
+    least = [
+        spread.noise * np.exp(sum(term.values.min() for term in spread.noise_terms))
+        for spread in fit.spreads
+    ]
     return np.clip(least / network.targets.scale, _LEAST_NOISE, 1)
 
 

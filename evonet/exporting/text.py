@@ -10,7 +10,7 @@ import numpy as np
 from evonet.estimators.fit import Fit
 from evonet.exporting.precision import Precision, rounded
 from evonet.model import Model
-from evonet.network.scaling import Log, Step, Warp
+from evonet.network.scaling import Log, LogTarget, Step, Warp
 from evonet.network.structure import BIAS, Unit
 
 _WIDTH = 88
@@ -39,7 +39,7 @@ def to_text(model: Model) -> str:
     notes = [note for sign, note in _LEGEND.items() if any(sign in line for line in lines)]
     if model.classes:
         notes.insert(0, _probabilities(fit, names))
-    if any(network.limits for network in model.networks):
+    if any(network.limits or network.targets.transforms for network in model.networks):
         notes.append("Far outside the training rows, the model limits its powers and products.")
     return "\n".join([*lines, *(f"# {note}" for note in notes)]) + "\n"
 
@@ -114,11 +114,8 @@ class _Writer:
 
     def _hidden(self, index: int, unit: Unit, weights: np.ndarray) -> _Node:
         (constant, terms), step = self._sum(index, unit, weights), self.precision.step(index)
-        if unit.kind == "exp" and abs(constant) < _MOST_FOLDED_EXPONENT:  # a power law, in part
-            factors = [f"{node.base}^{_number(power)}" for power, node in terms if node.base]
-            others = [(weight, node) for weight, node in terms if not node.base]
-            factors += [f"exp({_written(0, others)})"] * bool(others or not factors)
-            return _Node(" * ".join(factors), math.exp(constant))
+        if unit.kind == "exp" and abs(constant) < _MOST_FOLDED_EXPONENT:
+            return _Node(_exponential(terms), math.exp(constant))
         template = _TEMPLATES.get(unit.kind, unit.kind + "({0})")
         if len(terms) != 1:
             return _Node(template.format(_written(rounded(constant, step, 0), terms)))
@@ -151,11 +148,17 @@ class _Writer:
         squashed = network.output_activation == "logistic" and not self.model.classes
         gain, offset = (1.0, 0.0) if squashed else (scale, centre)
         constant, terms = self._sum(index, unit, weights, gain, offset)
-        constant = rounded(constant, gain * self.precision.step(index), 0 if terms else 3)
-        text = _written(constant, terms)
+        step, transform = gain * self.precision.step(index), network.targets.transforms.get(k)
+        if isinstance(transform, LogTarget) and abs(constant) < _MOST_FOLDED_EXPONENT:
+            factor = rounded(math.exp(constant), step * math.exp(constant), 1 if terms else 3)
+            rest = f" * {_exponential(terms)}" if terms else ""
+            return [_wrapped(f"{name} = {_number(factor)}{rest}")]
+        text = _written(rounded(constant, step, 0 if terms else 3), terms)
         if squashed:
             text = _written(centre, [(scale, _Node(f"logistic({self._define(text)})"))])
-        if warp := network.targets.transforms.get(k):
+        if isinstance(transform, LogTarget):
+            text = f"exp({text})"
+        elif warp := transform:
             text = _written(
                 warp.origin, [(warp.gain * warp.width, _Node(f"sinh({self._define(text)})"))]
             )
@@ -168,6 +171,14 @@ def _probabilities(fit: Fit, names: list[str]) -> str:
     if len(names) == 1:
         return f"The probability of that class is 1 / (1 + exp(-{names[0]}))."
     return "The class with the highest score is predicted."
+
+
+def _exponential(terms: list[tuple[float, _Node]]) -> str:
+    """exp of their sum, in which each logarithm becomes a power."""
+    factors = [f"{node.base}^{_number(power)}" for power, node in terms if node.base]
+    others = [(weight, node) for weight, node in terms if not node.base]
+    factors += [f"exp({_written(0, others)})"] * bool(others or not factors)
+    return " * ".join(factors)
 
 
 def _written(constant: float, terms: list[tuple[float, _Node]]) -> str:

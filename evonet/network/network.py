@@ -40,7 +40,10 @@ class Network:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The outputs, one column each."""
-        return self.in_chunks(lambda values: self.outputs(self.scores(values)), X)
+        result = np.empty((len(X), self.structure.n_outputs))
+        for rows in self.chunks(len(X)):
+            result[rows] = self.outputs(self.scores(self.values(X[rows])))
+        return result
 
     def scores(self, values: np.ndarray) -> np.ndarray:
         """The outputs' sums, one column each, from the nodes' values."""
@@ -58,12 +61,10 @@ class Network:
         forward(structure.program, self.weights, self._node_limits, values, NOTHING, width)
         return values[:, : len(X)]
 
-    def in_chunks(self, function: Callable[[np.ndarray], np.ndarray], X: np.ndarray) -> np.ndarray:
-        """Map the nodes' values to one column for each output, in memory that X does not set."""
-        result = np.empty((len(X), self.structure.n_outputs))
-        for rows in self._chunks(len(X)):
-            result[rows] = function(self.values(X[rows]))
-        return result
+    def strengths(self, n_features: int) -> np.ndarray:
+        """For each feature, the size of the weights on its paths to the outputs."""
+        own = self.structure.strengths(self.weights)[1 : self.structure.first_unit]
+        return np.bincount(self.inputs.columns, np.sqrt(own), n_features)
 
     def limited(self, X: np.ndarray, headroom: float) -> "Network":
         """Keep units that grow faster than a line within ``headroom`` times what these rows reach.
@@ -75,12 +76,13 @@ class Network:
         if not fast:
             return self
         nodes, largest = np.add(fast, structure.first_unit), np.full(len(fast), 1e-300)
-        for rows in self._chunks(len(X)):
+        for rows in self.chunks(len(X)):
             largest = np.maximum(largest, np.abs(self.values(X[rows])[nodes]).max(axis=1))
         peaks = zip(fast, (headroom * largest).tolist(), strict=True)
         return replace(self, limits={i: _LIMITS[structure.units[i].kind](top) for i, top in peaks})
 
-    def _chunks(self, n_rows: int) -> list[slice]:
+    def chunks(self, n_rows: int) -> list[slice]:
+        """Rows whose values fit in the cache, so that a long table needs no more memory."""
         # An odd number of strips, or the lines would evict each other from the cache.
         step = 32 * (_CHUNK_CELLS // 32 // self.compact.structure.n_nodes | 1)
         return [slice(start, start + step) for start in range(0, n_rows, step)]

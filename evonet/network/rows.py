@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_COPIES_PER_ROW, _MOST_FROM_COPIES = (
-    10,
-    100,
-)  # a short table that is much repeated is meant as exact
+# A short table that is much repeated is meant as exact.
+_COPIES_PER_ROW, _MOST_FROM_COPIES = 10, 100
 _TRUTH_TABLE = 40  # the rows that a shorter one counts as
+_ROWS_PER_SETTING, _MOST_SETTINGS, _MOST_ROWS = 1.25, 500, 4096
 _CHUNK_CELLS = 2**16
 
 
@@ -29,7 +28,7 @@ class Rows(NamedTuple):
         weighted, and the first rows are a random sample of the table. Also returns their indices.
         """
         kept = np.flatnonzero(weights)
-        hashes = _hashes(X, targets)[kept]
+        hashes = row_hashes(X, targets)[kept]
         order = np.argsort(hashes)
         hashes, kept = hashes[order], kept[order]
         starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
@@ -50,7 +49,7 @@ class Rows(NamedTuple):
             return self._replace(weights=self.weights * (_TRUTH_TABLE / total))
         if np.all(self.weights == 1):
             return self
-        hashes = _hashes(self.inputs, self.targets[:, :0])
+        hashes = row_hashes(self.inputs)
         _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
         counted = sizes[group] > 1
         observations = mass = self.weights[counted].sum()
@@ -74,6 +73,20 @@ class Rows(NamedTuple):
             self.weights
         )
 
+    def by_setting(self) -> "Rows":
+        """One row for each set of inputs, with its mean targets, and on average of weight 1."""
+        _, first, setting = np.unique(row_hashes(self.inputs), True, True)
+        totals = np.bincount(setting, self.weights)
+        sums = np.column_stack([np.bincount(setting, self.weights * own) for own in self.targets.T])
+        return Rows(self.inputs[first], sums / totals[:, None], totals / totals.mean())
+
+    def count_repeated_settings(self) -> int:
+        """The different sets of inputs, if they recur so often that a network could learn each
+        one's own noise by heart; and else 0."""
+        first = self.inputs[:_MOST_ROWS]
+        count = len(np.unique(row_hashes(first)))
+        return count if _ROWS_PER_SETTING * count < len(first) and count <= _MOST_SETTINGS else 0
+
     def take(self, which: np.ndarray | slice) -> "Rows":
         return Rows(self.inputs[which], self.targets[which], self.weights[which])
 
@@ -81,14 +94,15 @@ class Rows(NamedTuple):
         return self.take(slice(count))
 
 
-def _hashes(X: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    width = X.shape[1] + targets.shape[1]
+def row_hashes(*tables: np.ndarray) -> np.ndarray:
+    """Of each row of these tables, set side by side."""
+    n_rows, width = len(tables[0]), sum(table.shape[1] for table in tables)
     salts = np.random.default_rng(0).integers(2**64, size=width, dtype=np.uint64)
-    hashes, step = np.empty(len(X), np.uint64), max(1, _CHUNK_CELLS // width)
-    for start in range(0, len(X), step):
+    hashes, step = np.empty(n_rows, np.uint64), max(1, _CHUNK_CELLS // width)
+    for start in range(0, n_rows, step):
         span = slice(start, start + step)
         # Adding zero turns −0 into 0, whose bits differ.
-        cells = (np.hstack([X[span], targets[span]]) + 0.0).view(np.uint64) + salts
+        cells = (np.hstack([table[span] for table in tables]) + 0.0).view(np.uint64) + salts
         for _ in range(2):
             cells ^= cells >> np.uint64(32)
             cells *= _MIXER

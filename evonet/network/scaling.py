@@ -45,7 +45,20 @@ class Step(NamedTuple):
         return values > self.threshold
 
 
+class LogTarget(NamedTuple):
+    """log y, for a target that was positive in training."""
+
+    ceiling: float  # a larger logarithm counts as this
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(values, self.ceiling))
+
+
 Transform = Warp | Log | Step
+TARGET_TRANSFORMS: dict[str, type[Warp | LogTarget]] = {"asinh": Warp, "log": LogTarget}
 TRANSFORMS: dict[str, type[Transform]] = {"asinh": Warp, "log": Log, "step": Step}
 
 
@@ -59,7 +72,7 @@ class Scaling:
     centre: np.ndarray
     scale: np.ndarray
     columns: np.ndarray
-    transforms: dict[int, Any] = field(default_factory=dict)  # by scaled column; targets have Warps
+    transforms: dict[int, Any] = field(default_factory=dict)  # by scaled column
 
     @classmethod
     def identity(cls, n_columns: int) -> "Scaling":
@@ -117,6 +130,6 @@ class Scaling:
     def undo(self, scaled: np.ndarray) -> np.ndarray:
         """From scaled targets to the user's units."""
         table = scaled * self.scale + self.centre
-        for column, warp in self.transforms.items():
-            table[:, column] = warp.undo(table[:, column])
+        for column, transform in self.transforms.items():
+            table[:, column] = transform.undo(table[:, column])
         return table

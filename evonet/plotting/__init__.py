@@ -8,7 +8,8 @@ from evonet.plotting.network import NetworkDisplay
 from evonet.plotting.pareto import ParetoDisplay
 from evonet.plotting.pheromone import PheromoneDisplay
 from evonet.plotting.predictions import PredictionDisplay, ResidualDisplay
-from evonet.plotting.response import ResponseDisplay, SurfaceDisplay
+from evonet.plotting.response import ResponseDisplay
+from evonet.plotting.surface import SurfaceDisplay
 
 __all__ = [
     "ComparisonDisplay",

@@ -18,9 +18,13 @@ class LengthDisplay(Display):
         self.scores = scores
 
     @classmethod
-    def from_estimator(cls, estimator: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Self:
-        """Cross-validates copies of the estimator."""
-        return cls(validate(Model.of(estimator).estimator, X, y).scores_by_length).plot(ax)
+    def from_estimator(
+        cls, estimator: Any, X: Any, y: Any, *, output: Any = None, ax: Axes | None = None
+    ) -> Self:
+        """Cross-validates copies of the estimator. ``output`` names one of several targets."""
+        model = Model.of(estimator)
+        target = 0 if model.classes else model.output_index(output)
+        return cls(validate(model, X, y).scores_by_length(target)).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         errors = self.scores["RMSE" if "RMSE" in self.scores else "log-loss"]

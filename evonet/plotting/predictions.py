@@ -12,7 +12,6 @@ from evonet.model import Model
 from evonet.plotting.display import BLUE, Display
 from evonet.plotting.text import literal
 
-_MOST_TARGETS = 4
 _MOST_NUMBERED_CLASSES = 15
 
 
@@ -24,6 +23,8 @@ class _OfOutputs(Display):
     ) -> None:
         self.actual, self.outputs = np.asarray(actual), outputs.reshape(len(outputs), -1)
         self.targets, self.classes = targets, classes
+        if len(targets) > 1:
+            self.size = (10.0, 3.6 * -(-len(targets) // 2))
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Self:
@@ -31,7 +32,7 @@ class _OfOutputs(Display):
         return cls(y, model.outputs(model.features(X)), model.target_names, model.classes).plot(ax)
 
     def _scatter(self, ax: Axes, kind: str, label: str) -> None:
-        self.axes_ = self._panels(ax, min(len(self.targets), _MOST_TARGETS), 2)
+        self.axes_ = self._panels(ax, len(self.targets), 2)
         self.ax_, actual = self.axes_[0], self.actual.reshape(self.outputs.shape).astype(np.float64)
         for k, panel in enumerate(self.axes_):
             dots = {"s": 24 if len(actual) < 300 else 12, "alpha": 0.7, "color": BLUE, "lw": 0}

@@ -1,102 +1,43 @@
-"""How the prediction moves with one input, or with two."""
+"""How the prediction moves with one input."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
-from evonet.analysis.effects import grid, response, sample_rows
+from evonet.analysis import effects
 from evonet.model import Model
-from evonet.plotting.display import Display
+from evonet.plotting.display import BLUE, GREY, Display
+from evonet.plotting.inputs import chosen_inputs, comparable, input_places, label_axis
 from evonet.plotting.text import literal
-from evonet.tables.columns import find_column
 
-_BACKGROUND_CELLS = 1000  # the rows averaged over: fewer on a wide table
-_MOST_CURVES = 10
-
-
-class Response(NamedTuple):
-    names: tuple[str, ...]
-    grids: list[np.ndarray]
-    values: np.ndarray  # an axis for each input, then the outputs
+MOST_INPUTS = 12
+_N_COLUMNS, _N_STEPS, _MOST_ROWS, _MOST_CLASSES = 4, 24, 1000, 10
+_WIDEST_GAP = 0.15  # of the range; across a wider one the curve is dotted
 
 
-def _responses(
-    model: Model, X: Any, groups: Sequence[tuple[str, ...]], n_points: int
-) -> list[Response]:
-    features = model.features(X)
-    background = features[
-        sample_rows(len(features), int(np.clip(_BACKGROUND_CELLS // features.shape[1], 10, 100)))
-    ]
-    grids = [[grid(model, name, n_points) for name in names] for names in groups]
-    return [
-        Response(names, g, response(model, background, names, g))
-        for names, g in zip(groups, grids, strict=True)
-    ]
-
-
-def _chosen(model: Model, inputs: Sequence[str] | None) -> list[str]:
-    return [find_column(model.input_names, name) for name in inputs or model.input_names[:4]]
-
-
-def _positions(axis: Any, name: str, values: np.ndarray) -> np.ndarray:
-    """Label an axis, and say where on it the grid's values stand."""
-    axis.set_label_text(literal(name))
-    if values.dtype != object:
-        axis.set_major_locator(MaxNLocator(4))
-        return values
-    places = np.arange(len(values))
-    step = 1 + len(values) // 13
-    slanted = axis.axis_name == "x" and sum(map(len, values[::step])) > 24
-    style = {"rotation": 45, "ha": "right"} if slanted else {}
-    axis.set_ticks(places[::step], [literal(level) for level in values[::step]], **style)
-    return places
+class Curve(NamedTuple):
+    name: str
+    grid: np.ndarray  # numbers, or a category's levels
+    places: np.ndarray  # of the rows, along the grid
+    values: np.ndarray  # (fits, points, outputs): the model's, then each refit's
+    margins: np.ndarray | None  # (2, points, outputs): how far the 90% interval reaches
 
 
 class ResponseDisplay(Display):
-    """Partial dependence on each of some inputs: by default, the first four."""
+    """Accumulated local effects of some inputs: by default, of those that the model uses.
 
-    size = (10.0, 3.0)
+    Each target has its own panels. A curve is dotted where no row is near.
+    """
 
-    def __init__(self, responses: list[Response], outputs: dict[int, str]) -> None:
-        self.responses, self.outputs = responses, outputs
-
-    @classmethod
-    def from_estimator(
-        cls, estimator: Any, X: Any, inputs: Sequence[str] | None = None, *, ax: Axes | None = None
-    ) -> Self:
-        model = Model.of(estimator)
-        outputs = list(enumerate(model.output_names))[len(model.classes) == 2 :][:_MOST_CURVES]
-        return cls(
-            _responses(model, X, [(name,) for name in _chosen(model, inputs)], 50), dict(outputs)
-        ).plot(ax)
-
-    def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, len(self.responses), 4)
-        self.ax_, names = self.axes_[0], [literal(name) for name in self.outputs.values()]
-        for panel, ((name,), (values,), outputs) in zip(self.axes_, self.responses, strict=True):
-            style = "o" if values.dtype == object else "-"
-            lines = panel.plot(
-                _positions(panel.xaxis, name, values), outputs[:, list(self.outputs)], style
-            )
-            if panel is not self.ax_:
-                panel.sharey(self.ax_)
-        self.ax_.set_ylabel(names[0] if len(names) == 1 else "Prediction")
-        if len(names) > 1:
-            panel.legend(lines, names, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
-        self.ax_.autoscale_view()
-
-
-class SurfaceDisplay(Display):
-    """Partial dependence on each pair of some inputs, as contour maps on one colour scale."""
-
-    size = (10.0, 5.8)
-
-    def __init__(self, responses: list[Response], output: int, output_name: str) -> None:
-        self.responses, self.output, self.output_name = responses, output, output_name
+    def __init__(self, curves: list[Curve], outputs: dict[int, str], classes: bool) -> None:
+        self.curves, self.outputs, self.classes = curves, outputs, classes
+        n_columns = min(len(curves), _N_COLUMNS)
+        n_lines = -(-len(curves) // n_columns) * (1 if classes else len(outputs))
+        self.size = (max(2.5 * n_columns, 5.6), 0.7 + 2.4 * n_lines)
 
     @classmethod
     def from_estimator(
@@ -106,28 +47,110 @@ class SurfaceDisplay(Display):
         inputs: Sequence[str] | None = None,
         *,
         output: Any = None,
+        refits: Sequence[Any] = (),
         ax: Axes | None = None,
     ) -> Self:
-        """``output`` is the target or class to show; by default, the last."""
-        model = Model.of(estimator)
-        pairs = list(combinations(_chosen(model, inputs), 2))
-        if not pairs:
-            raise ValueError("A surface needs two inputs.")
-        index = -1 if output is None else model.output_index(output)
-        return cls(_responses(model, X, pairs, 20), index, model.output_names[index]).plot(ax)
+        """``output`` chooses one target or class. ``refits`` are models fitted on other rows."""
+        return cls.of(Model.of(estimator), X, inputs, output, refits).plot(ax)
+
+    @classmethod
+    def of(
+        cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
+    ) -> Self:
+        """Computed, and not yet drawn."""
+        features = np.asarray(model.features(X))
+        features = features[effects.sample_rows(len(features), _MOST_ROWS)]
+        shown = list(range(len(model.output_names)))[len(model.classes) == 2 :][:_MOST_CLASSES]
+        shown = shown if output is None else [model.output_index(output)]
+        margins = None
+        if not model.classes:
+            doubt = model.predictor.doubt(features)
+            margins = model.predictor.interval(features, doubt) - doubt.outputs
+        fits = [model, *comparable(model, refits)]
+        names = chosen_inputs(model, inputs, MOST_INPUTS)
+        curves = [_curve(fits, features, name, margins) for name in names]
+        return cls(curves, {k: model.output_names[k] for k in shown}, bool(model.classes))
 
     def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, len(self.responses), 3)
+        sets = [list(self.outputs)] if self.classes else [[k] for k in self.outputs]
+        n_columns = min(len(self.curves), _N_COLUMNS)
+        n_places = -(-len(self.curves) // n_columns) * n_columns
+        panels, self.axes_ = self._panels(ax, n_places * len(sets), n_columns), []
+        for number, outputs in enumerate(sets):
+            own = panels[number * n_places : (number + 1) * n_places]
+            for spare in own[len(self.curves) :]:
+                spare.remove()
+            for place, (panel, curve) in enumerate(zip(own, self.curves, strict=False)):
+                for colour, output in enumerate(outputs):
+                    _draw_curve(panel, curve, output, f"C{colour}" if len(outputs) > 1 else BLUE)
+                if place:
+                    panel.sharey(own[0])
+                if place % n_columns == 0:
+                    name = self.outputs[outputs[0]] if len(outputs) == 1 else "Probability"
+                    panel.set_ylabel(literal(name))
+                self.axes_.append(panel)
+            own[0].autoscale_view()
         self.ax_ = self.axes_[0]
-        surfaces = [item.values[..., self.output].T for item in self.responses]
-        low, high = min(s.min() for s in surfaces), max(s.max() for s in surfaces)
-        levels = MaxNLocator(14).tick_values(low, high)
-        for panel, (names, grids, _), surface in zip(
-            self.axes_, self.responses, surfaces, strict=True
-        ):
-            x, y = map(_positions, (panel.xaxis, panel.yaxis), names, grids)
-            if any(values.dtype == object for values in grids):
-                image: Any = panel.pcolormesh(x, y, surface, vmin=levels[0], vmax=levels[-1])
-            else:
-                image = panel.contourf(x, y, surface, levels)
-        self.figure_.colorbar(image, ax=self.axes_, label=literal(self.output_name), aspect=35)
+        self._legend()
+
+    def _legend(self) -> None:
+        several, first = self.classes and len(self.outputs) > 1, self.curves[0]
+        keys: dict[str, Any] = {
+            literal(name): Line2D([], [], color=f"C{colour}")
+            for colour, name in enumerate(self.outputs.values() if several else [])
+        }
+        if len(first.values) > 1:
+            keys["fits on parts of the table"] = Line2D([], [], color=GREY, lw=0.7)
+        if first.margins is not None:
+            keys["90% of measurements"] = Patch(color=BLUE, alpha=0.15, lw=0)
+        if keys:
+            self.figure_.legend(
+                keys.values(), keys, loc="outside lower center", ncols=min(len(keys), 4),
+                fontsize="small", frameon=False,
+            )  # fmt: skip
+
+
+def _curve(fits: list[Model], features: np.ndarray, name: str, margins: Any) -> Curve:
+    model, places = fits[0], input_places(fits[0], features, name)
+    index = model.input_names.index(name)
+    if levels := model.inputs[index].levels:
+        grid, points = np.array(levels, object), np.arange(len(levels))
+        rows = effects.moved(model, features[:200], [name], [grid])
+        values = [effects.mean_outputs(fit.outputs, rows, np.ones(rows.shape[:-1])) for fit in fits]
+    else:
+        quantiles = np.quantile(places, np.linspace(0, 1, _N_STEPS), method="nearest")
+        grid = points = np.union1d(quantiles, np.linspace(places.min(), places.max(), _N_STEPS))
+        column = model.spans[index].start
+        values = [effects.local_effects(fit.outputs, features, column, grid) for fit in fits]
+    if margins is not None:  # the usual reach among the rows nearest to each point
+        nearest = np.argsort(np.abs(points[:, None] - places))[:, : max(len(places) // 8, 3)]
+        margins = np.median(margins[:, nearest], axis=2)
+        never_negative = [spread.least_target >= 0 for spread in model.predictor.fits[0].spreads]
+        margins = np.maximum(margins, np.where(never_negative, -np.abs(values[0]), -np.inf))
+    return Curve(name, grid, places, np.array(values), margins)
+
+
+def _draw_curve(ax: Axes, curve: Curve, output: int, colour: str) -> None:
+    x, (own, *others) = label_axis(ax.xaxis, curve.name, curve.grid), curve.values[..., output]
+    bounds = None if curve.margins is None else own + curve.margins[..., output]
+    if curve.grid.dtype == object:
+        ax.plot(x, own, "o", color=colour, zorder=3)
+        for values in others:
+            ax.plot(x, values, "_", color=colour, alpha=0.5, markersize=14)
+        if bounds is not None:
+            ax.bar(x, bounds[1] - bounds[0], 0.5, bounds[0], color=colour, alpha=0.15)
+            ax.use_sticky_edges = False
+        return
+    levels = np.unique(curve.places)
+    above = np.searchsorted(levels, x).clip(max=len(levels) - 1)
+    gaps = levels[above] - levels[np.maximum(above - 1, 0)]
+    covered = np.isin(x, levels) | (gaps <= _WIDEST_GAP * np.ptp(levels))
+    alone = covered & ~np.r_[False, covered[:-1]] & ~np.r_[covered[1:], False]
+    ax.plot(x, np.where(covered, own, np.nan), color=colour, lw=2, zorder=3)
+    ax.plot(x, own, ":", color=colour, marker="o", markevery=alone.tolist(), markersize=5)
+    for values in others:
+        ax.plot(x, values, color=colour, lw=0.7, alpha=0.45)
+    if bounds is not None:
+        ax.fill_between(x, *bounds, color=colour, alpha=0.15, lw=0)
+    rug: dict[str, Any] = {"color": "black", "alpha": 0.3, "transform": ax.get_xaxis_transform()}
+    ax.plot(levels, np.zeros(len(levels)), "|", scaley=False, **rug)

@@ -15,7 +15,7 @@ def describe_network(model: Model) -> str:
         return f"{'a line' if structure.used_inputs.size else 'a constant'}, with {length}"
     kinds = Counter(unit.kind for unit in structure.hidden).most_common()
     units = ", ".join(f"{count} {kind}" for kind, count in kinds)
-    return f"{length} and {counted(structure.n_hidden, 'hidden unit')} ({units})"
+    return f"made of {length} and {counted(structure.n_hidden, 'hidden unit')} ({units})"
 
 
 def counted(count: int, noun: str) -> str:
@@ -30,7 +30,7 @@ def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:
         """Those that at least half of the members name."""
         votes = Counter(row for member in members for row in getattr(member, attribute).tolist())
         named = [row_labels[row] for row in sorted(votes) if 2 * votes[row] >= len(members)]
-        return counted(len(named), "row"), listed(named)
+        return counted(len(named), "row"), listed(named, show=str)
 
     count, outliers = rows("outliers_")
     if outliers:

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evonet import plotting
-from evonet.analysis.validation import Validation
+from evonet.analysis.effects import importances
+from evonet.analysis.validation import OURS, Validation
 from evonet.model import Model
+from evonet.plotting import response, surface
 from evonet.plotting.display import Display, blank_axes, to_png
 
-_MOST_IMPORTANT = 4
+MOST_TARGETS = 12  # that get figures
+_LEAST_IMPORTANCE = 0.002  # of the most important input's
 _UNSEEN = "On rows that the fit never saw."
 _CAPTIONS = {
     "predictions": ("Predicted against actual", _UNSEEN),
     "residuals": ("Residuals", _UNSEEN),
     "confusion": ("Confusion matrix", _UNSEEN),
     "convergence": ("Convergence", "Fitness trades the training loss against the network's size."),
-    "size": ("Loss against size", "More units fit the training rows better, but not new rows."),
-    "length": (
-        "Error against length",
-        "On rows that the fits never saw. For a shorter formula, fit with that --max-weights.",
-    ),
+    "size": ("Loss against size", "On the training rows."),
+    "length": ("Error against length", "On rows that the fits never saw."),
     "network": (
         "The network",
         "Blue weights are positive and orange ones negative; wider is larger. "
@@ -30,50 +31,90 @@ _CAPTIONS = {
     "importance": ("Input importance", "How much worse the model fits with one input shuffled."),
     "response": (
         "Response curves",
-        "The mean prediction as one input moves, the rest as measured.",
+        "What a change in one input does, among the rows that have such a value. The marks below "
+        "are the rows, and a curve is dotted where there are none. Where the thin lines part, its "
+        "shape is unsure.",
     ),
-    "surfaces": ("Response surfaces", "The same for pairs. A corner may hold no measurements."),
+    "surfaces": (
+        "Response surfaces",
+        "The mean prediction for pairs of inputs. The dots are the rows, and a map is blank where "
+        "there are none. It is hatched where fits on parts of the table disagree.",
+    ),
 }
 
 
 class Picture(NamedTuple):
     name: str
+    target: int | None  # None for a picture of the whole model
     title: str
     caption: str
     png: bytes
     wide: bool
 
 
-def draw_figures(model: Model, X: Any, y: Any, validation: Validation) -> list[Picture]:
-    pictures = []
-    for name, display in _displays(model, X, y, validation):
-        title, caption = _CAPTIONS[name]
-        if len(model.networks) > 1 and name in ("size", "network"):
-            caption += " This is the ensemble's first member."
-        pictures.append(Picture(name, title, caption, to_png(display.figure_), display.size[0] > 7))
+def draw_figures(model: Model, validation: Validation) -> list[Picture]:
+    """With several targets, each has its own figures, and their names end in its number."""
+    experiment, pictures = validation.experiment, []
+    tables = importances(model, np.asarray(model.features(experiment.X)), experiment.y)
+    parts: dict[int | None, Iterator[tuple[str, Display]]] = {
+        k: _of_target(model, validation, k, table) for k, table in enumerate(tables[:MOST_TARGETS])
+    }
+    for target, displays in (parts | {None: _of_model(model)}).items():
+        for kind, display in displays:
+            title, caption = _CAPTIONS[kind]
+            if kind == "size":
+                caption += f" {_size_found(model)}"
+            if len(model.networks) > 1 and kind in ("size", "network"):
+                caption += " This is the ensemble's first member."
+            name = kind if target is None or len(tables) == 1 else f"{kind}_{target + 1}"
+            png, wide = to_png(display.figure_), display.size[0] > 7
+            pictures.append(Picture(name, target, title, caption, png, wide))
     return pictures
 
 
-def _displays(
-    model: Model, X: Any, y: Any, validation: Validation
+def _of_target(
+    model: Model, validation: Validation, target: int, importance: pd.DataFrame
 ) -> Iterator[tuple[str, Display]]:
-    def draw(kind: Any, *arguments: Any) -> Any:
-        return kind.from_estimator(*arguments, ax=blank_axes(kind.size))
+    def drawn(display: Any) -> Any:
+        return display.plot(blank_axes(display.size))
 
-    actual, outputs = np.asarray(y)[validation.rows], validation.predictions["evonet"]
-    held_out = actual, outputs, model.target_names, model.classes
-    errors = "confusion" if model.classes else "residuals"
-    yield "predictions", plotting.PredictionDisplay(*held_out).plot(blank_axes())
-    yield errors, plotting.ResidualDisplay(*held_out).plot(blank_axes())
-    yield "convergence", draw(plotting.ConvergenceDisplay, model.estimator)
+    name, outputs = model.target_names[target], validation.outputs[OURS]
+    outputs = outputs if model.classes else outputs[:, target]
+    held_out = validation.actual[:, target], outputs, [name], model.classes
+    yield "predictions", drawn(plotting.PredictionDisplay(*held_out))
+    yield "confusion" if model.classes else "residuals", drawn(plotting.ResidualDisplay(*held_out))
+    loss = "log-loss" if model.classes else "1 − R²"
+    yield "importance", drawn(plotting.ImportanceDisplay({name: importance}, loss))
     if model.estimator.members[0].topology_ == "graph":
-        yield "length", plotting.LengthDisplay(validation.scores_by_length).plot(blank_axes())
-    else:
-        yield "size", draw(plotting.ParetoDisplay, model.estimator)
+        yield "length", drawn(plotting.LengthDisplay(validation.scores_by_length(target)))
+    rises = importance["mean"]
+    inputs = rises.index[rises > max(_LEAST_IMPORTANCE * rises.max(), 0)].tolist()
+    X, output, refits = validation.experiment.X, None if model.classes else name, validation.refits
+    if inputs:
+        shown = inputs[: response.MOST_INPUTS]
+        yield "response", drawn(plotting.ResponseDisplay.of(model, X, shown, output, refits))
+    if len(inputs) > 1:
+        shown = inputs[: surface.MOST_INPUTS]
+        yield "surfaces", drawn(plotting.SurfaceDisplay.of(model, X, shown, output, refits))
+
+
+def _of_model(model: Model) -> Iterator[tuple[str, Display]]:
+    def draw(kind: Any, fitted: Any) -> Any:
+        return kind.from_estimator(fitted, ax=blank_axes(kind.size))
+
     yield "network", draw(plotting.NetworkDisplay, model)
-    yield "importance", (importance := draw(plotting.ImportanceDisplay, model, X, y))
-    top = importance.importances.query("mean != 0").index[:_MOST_IMPORTANT].tolist()
-    if top:
-        yield "response", draw(plotting.ResponseDisplay, model, X, top)
-    if len(top) > 1:
-        yield "surfaces", draw(plotting.SurfaceDisplay, model, X, top)
+    yield "convergence", draw(plotting.ConvergenceDisplay, model.estimator)
+    if model.estimator.members[0].topology_ == "layers":
+        yield "size", draw(plotting.ParetoDisplay, model.estimator)
+
+
+def _size_found(model: Model) -> str:
+    member = model.estimator.members[0]
+    tried, chosen = member.fit_.outcome.least_losses, member.hidden_size_
+    if len(tried) == 1:
+        return f"Only networks of {chosen} hidden units were tried."
+    if chosen == max(tried):
+        return (
+            f"The largest size that was tried won, {chosen}; a larger --hidden-size may do better."
+        )
+    return f"The search chose {chosen} hidden units, and tried up to {max(tried)}."

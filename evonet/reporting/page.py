@@ -15,55 +15,86 @@ from evonet.files import PathLike, write_files
 from evonet.model import Model
 from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.reporting.facts import describe_network, fit_notes
-from evonet.reporting.figures import draw_figures
-from evonet.tables.encoder import feature_names
+from evonet.reporting.figures import MOST_TARGETS, draw_figures
+from evonet.reporting.verdict import verdicts
+from evonet.tables.dataset import inputs_and_design
+from evonet.tables.encoder import as_table, feature_names
 
-_MOST_FORMULA_CHARACTERS = 50_000
+MOST_FORMULA_CHARACTERS = 50_000
 
 
 def report(
-    model: Any, X: Any, y: Any, path: PathLike = "report.html", *, figures: bool = False
+    model: Any,
+    X: Any,
+    y: Any,
+    path: PathLike = "report.html",
+    *,
+    groups: Any = None,
+    figures: bool = False,
 ) -> Path:
     """Write a self-contained page about a model and the table that it was fitted on.
 
-    Its scores come from fitting copies of the model again, on parts of the table.
-    With ``figures``, each is also saved beside the page, as a PNG file.
+    Its scores come from fitting copies of the model again, on parts of the table. Rows of one of
+    the ``groups`` are held out together, and under ``calibration="forward"`` later rows are.
+    Otherwise X's index and its other columns are searched for dates and groups, as ``evonet fit``
+    does. With ``figures``, each is also saved beside the page, as a PNG file.
     """
     view, path = Model.of(model), Path(path)
-    files = report_files(view, X, y, validate(view.estimator, X, y), path)
-    write_files(files if figures else {path: files[path]})
+    inputs = list(as_table(X)) if view.nameless else view.input_names
+    _, design, row_names, _ = inputs_and_design(
+        X, groups, view.estimator.calibration == "forward", inputs
+    )
+    files = report_files(view, validate(view, X, y, design), row_names, path)
+    if figures:
+        write_files(files, replacing=earlier_figures(path))
+    else:
+        write_files({path: files[path]})
     return path
 
 
 def report_files(
-    model: Model, X: Any, y: Any, validation: Validation, path: Path, notes: Sequence[str] = ()
+    model: Model,
+    validation: Validation,
+    row_names: pd.Series,
+    path: Path,
+    notes: Sequence[str] = (),
 ) -> dict[Path, bytes]:
     """The contents of the page, and of its figures beside it."""
-    pictures = draw_figures(model, X, y, validation)
-    formula = to_text(model)
+    pictures, formula = draw_figures(model, validation), to_text(model)
     parameters = model.estimator.get_params(deep=False)
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
-    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    page = environment.get_template("report.html.jinja").render(
+    page = render(
+        "report.html.jinja",
         model=model,
         network=describe_network(model),
-        n_rows=len(y),
         validation=validation,
-        notes=[*notes, *model_notes(model, X)],
+        verdicts=verdicts(model, validation, row_names),
+        notes=[*model_notes(model, row_names), *notes],
         pictures=pictures,
-        formula=formula if len(formula) <= _MOST_FORMULA_CHARACTERS else None,
+        most_targets=MOST_TARGETS,
+        formula=formula if len(formula) <= MOST_FORMULA_CHARACTERS else None,
         parameters={
-            name: value for name, value in parameters.items() if name not in ("callback", "verbose")
+            k: value for k, value in parameters.items() if k not in ("callback", "verbose")
         },
-        version=evonet.__version__,
     )
     return {path.with_name(f"{picture.name}.png"): picture.png for picture in pictures} | {
-        path: page.encode()
+        path: page
     }
 
 
-def model_notes(model: Model, X: Any) -> list[str]:
-    """Rows go by a data frame's index, which for a file is its row numbers; else by position."""
-    row_labels = X.index.tolist() if isinstance(X, pd.DataFrame) else range(len(X))
+def render(template: str, **values: Any) -> bytes:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    return environment.get_template(template).render(version=evonet.__version__, **values).encode()
+
+
+def earlier_figures(page: Path) -> list[Path]:
+    """The PNG files beside an earlier page that are its own figures, and not the user's."""
+    if not page.is_file():
+        return []
+    text, files = page.read_bytes(), page.parent.glob("*.png")
+    return [f for f in files if f.is_file() and b',%s"' % base64.b64encode(f.read_bytes()) in text]
+
+
+def model_notes(model: Model, row_names: pd.Series) -> list[str]:
     unprintable = lacks_font([*feature_names(model.inputs), *model.target_names, *model.classes])
-    return fit_notes(model, row_labels) + [NO_FONT] * unprintable
+    return fit_notes(model, row_names.tolist()) + [NO_FONT] * unprintable

@@ -77,7 +77,8 @@ class Problem:
         rows, self.row_numbers = Rows.canonical(X, targets, weights)
         self.rows = rows.as_evidence(self.loss == "squared_error")
         self.input_scaling = Scaling.standard(self.rows.inputs, self.rows.weights)
-        if topology == "graph" and warp:
+        self.warps = topology == "graph" and warp is not None
+        if self.warps:
             self.input_scaling = with_transforms(self.input_scaling, self.rows)
         self.target_scaling = self._natural_target_scaling()
         self._objectives: dict[Structure, Objective] = {}

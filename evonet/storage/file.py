@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from sklearn.pipeline import Pipeline
+from sklearn import pipeline
 
 import evonet
 from evonet.files import PathLike, read_bytes, write_files
-from evonet.model import Model
+from evonet.model import Model, Pipeline
 from evonet.storage.migration import MIGRATIONS
 from evonet.storage.reading import read_model
 from evonet.storage.writing import describe_model
@@ -25,7 +25,7 @@ def save(model: Any, path: PathLike) -> None:
 def to_bytes(model: Any) -> bytes:
     document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
     document |= describe_model(Model.of(model))
-    document["steps"] = list(model.named_steps) if isinstance(model, Pipeline) else None
+    document["steps"] = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
     return json.dumps(document, allow_nan=False).encode() + b"\n"
 
 

@@ -5,12 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from evonet.storage.values import Document, read_array
+from evonet.uncertainty.noise import SCORE
+from evonet.uncertainty.tails import NORMAL_TAILS
 
 
 def _from_version_1(document: Document) -> Document:
     """Version 1 held one dense layer as matrices, and a warp took its column's place."""
-    parameters = {"topology": "layers", "n_layers": 1, "max_weights": None} | document["parameters"]
-    return document | {"parameters": parameters, "members": [*map(_member, document["members"])]}
+    new = {"topology": "layers", "n_layers": 1, "max_weights": None, "calibration": "auto"}
+    return document | {
+        "parameters": new | document["parameters"],
+        "region": None,
+        "members": [*map(_member, document["members"])],
+    }
 
 
 def _member(member: Document) -> Document:
@@ -22,7 +28,6 @@ def _member(member: Document) -> Document:
         (member["activation"], [0, *range(1, n + 1)], hidden),
         ("identity", [0, *range(n + 1, n + size + 1)], outputs),
     ]
-    spread = member["spread"]
     return member | {
         "topology": "layers",
         "input_scaling": _scaling(member["input_scaling"]),
@@ -33,12 +38,26 @@ def _member(member: Document) -> Document:
             for weights in matrix.T.tolist()
         ],
         "least_probability": 1e-12,
-        "spread": spread and spread | {"leverage_roots": [spread["leverage_root"]] * m},
+        "spreads": [_spread(member["spread"], k) for k in range(m)] if member["spread"] else [],
+        "skills": [],
         "suspects": [],
         "history": [
             record | {"n_weights": m + (n + 1 + m) * int(record["hidden_size"])}
             for record in member["history"]
         ],
+    }
+
+
+def _spread(saved: Document, target: int) -> Document:
+    """The noise's logarithm was a line in the score, and the tails were normal."""
+    knots = read_array(saved, "score_range", 2, None)[:, target]
+    values = knots * read_array(saved, "noise_slope", None)[target]
+    return saved | {
+        "noise": saved["noise"][target],
+        "noise_terms": [{"feature": SCORE, "knots": knots.tolist(), "values": values.tolist()}],
+        "tails": NORMAL_TAILS.tolist(),
+        "drift": saved["drift"][target],
+        "least_target": None,
     }
 
 

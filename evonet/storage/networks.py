@@ -1,14 +1,15 @@
 """Reading a network. The kernels check no index, so every one is checked here."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from evonet.checks import check_choice, check_number, require
 from evonet.network.functions import ACTIVATIONS, OUTPUT_ACTIVATIONS
 from evonet.network.network import Network
-from evonet.network.scaling import TRANSFORMS, Scaling
+from evonet.network.scaling import TARGET_TRANSFORMS, TRANSFORMS, Scaling
 from evonet.network.structure import BIAS, Structure, Unit
 from evonet.storage.values import Document, read_array, read_number
 
@@ -16,7 +17,7 @@ from evonet.storage.values import Document, read_array, read_number
 def read_network(member: Document, n_features: int, n_outputs: int) -> Network:
     check_choice("output_activation", member["output_activation"], OUTPUT_ACTIVATIONS)
     inputs = _scaling(member["input_scaling"], n_features, TRANSFORMS)
-    targets = _scaling(member["target_scaling"], n_outputs, ["asinh"])
+    targets = _scaling(member["target_scaling"], n_outputs, TARGET_TRANSFORMS)
     require("The targets' columns", targets.columns, len(targets.columns) == n_outputs, "complete")
     first_unit, n_hidden = len(inputs.centre) + 1, len(member["units"]) - n_outputs
     check_number("The number of hidden units", n_hidden, 0)
@@ -45,14 +46,14 @@ def read_network(member: Document, n_features: int, n_outputs: int) -> Network:
     )
 
 
-def _scaling(saved: Document, n_columns: int, kinds: Collection[str]) -> Scaling:
+def _scaling(saved: Document, n_columns: int, kinds: Mapping[str, Any]) -> Scaling:
     columns = np.array(_indices(saved, "columns", n_columns))
     scale, transforms = read_array(saved, "scale", len(columns)), {}
     require("scale", scale.min(), scale.min() > 0, "positive")
     for transform in saved["transforms"]:
         check_choice("A transform's kind", transform["kind"], kinds)
         check_number("index", transform["index"], 0, len(columns) - 1, whole=True)
-        kind = TRANSFORMS[transform["kind"]]
+        kind = kinds[transform["kind"]]
         for key in {"width", "floor"}.intersection(kind._fields):
             check_number(key, transform[key], 0, above=True)
         transforms[transform["index"]] = kind(

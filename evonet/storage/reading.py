@@ -12,10 +12,10 @@ from evonet.estimators.planning import PARTS
 from evonet.model import Model
 from evonet.network.network import Network
 from evonet.storage.networks import read_network
+from evonet.storage.uncertainty import read_region, read_spreads
 from evonet.storage.values import Document, read_array, read_number, read_texts
 from evonet.tables.encoder import Input, TableEncoder
 from evonet.training.plan import Outcome, Solution
-from evonet.uncertainty.spread import Spread, basis_size
 
 _RECORD = ("gen", "nevals", "steps", "best", "mean", "loss", "hidden_size", "n_weights")
 
@@ -31,6 +31,7 @@ def read_model(document: Document) -> Model:
         "n_features_in_": n_features,
         "input_range_": ranges,
         "whole_inputs_": read_array(document, "whole_features", n_features).astype(bool),
+        "region_": read_region(document["region"], n_features, n_outputs),
     }
     if document["feature_names"] is not None:
         shared["feature_names_in_"] = np.array(
@@ -104,27 +105,12 @@ def _fit(member: Document, n_features: int, n_outputs: int, regression: bool) ->
         network,
         member["topology"],
         _outcome(member, network),
-        _spread(member["spread"], network) if regression else None,
+        read_spreads(member["spreads"], network, n_features) if regression else [],
         float(read_array(member, "temperature")),
         float(member["least_probability"]),
-        *(np.array([int(row) for row in member[key]], np.intp) for key in ("suspects", "outliers")),
-    )
-
-
-def _spread(saved: Document, network: Network) -> Spread:
-    structure, m = network.structure, network.structure.n_outputs
-    shapes = {
-        "noise": (m,), "noise_slope": (m,), "score_range": (2, m),
-        "input_range": (2, structure.n_inputs), "drift": (m,),
-    }  # fmt: skip
-    sizes = [basis_size(structure, output) for output in structure.outputs]
-    roots = [
-        read_array({"leverage_roots": root}, "leverage_roots", size, size)
-        for root, size in zip(saved["leverage_roots"], sizes, strict=True)
-    ]
-    return Spread(
-        leverage_roots=roots,
-        **{key: read_array(saved, key, *shape) for key, shape in shapes.items()},
+        np.array([int(row) for row in member["suspects"]], np.intp),
+        np.array([int(row) for row in member["outliers"]], np.intp),
+        read_array(member, "skills", None) if member["skills"] else np.empty(0),
     )
 
 

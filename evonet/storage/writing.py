@@ -1,6 +1,7 @@
 """From a model to the plain values of its file."""
 
 import math
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from evonet.estimators import EvoMLP
 from evonet.estimators.planning import PARTS
 from evonet.model import Model
-from evonet.network.scaling import TRANSFORMS, Scaling
+from evonet.network.scaling import TARGET_TRANSFORMS, TRANSFORMS, Scaling
+from evonet.uncertainty.region import Region
 
 
 def describe_model(model: Model) -> dict[str, Any]:
@@ -19,14 +21,15 @@ def describe_model(model: Model) -> dict[str, Any]:
         )
     return _plain(
         {
-            "task": estimator._task,
+            "task": estimator.task,
             "parameters": _parameters(estimator),
-            "inputs": [item._asdict() for item in model.inputs] if model.encoder else None,
+            "inputs": model.inputs if model.encoder else None,
             "feature_names": getattr(estimator, "feature_names_in_", None),
             "feature_range": estimator.input_range_,
             "whole_features": estimator.whole_inputs_,
             "target_names": getattr(estimator, "target_names_", None),
             "classes": model.classes or None,
+            "region": estimator.region_ and _region(estimator.region_),
             "members": [_member(member) for member in estimator.members],
         }
     )
@@ -73,7 +76,8 @@ def _member(member: EvoMLP) -> dict[str, Any]:
         ],
         "least_probability": fit.least_probability,
         "temperature": fit.temperature,
-        "spread": fit.spread and vars(fit.spread),
+        "spreads": fit.spreads,
+        "skills": fit.skills,
         "suspects": fit.suspects,
         "outliers": fit.outliers,
         "loss": outcome.loss,
@@ -87,8 +91,12 @@ def _member(member: EvoMLP) -> dict[str, Any]:
     }
 
 
+def _region(region: Region) -> dict[str, Any]:
+    return {field.name: getattr(region, field.name) for field in fields(region)}
+
+
 def _scaling(scaling: Scaling) -> dict[str, Any]:
-    names = {kind: name for name, kind in TRANSFORMS.items()}
+    names = {kind: name for name, kind in [*TRANSFORMS.items(), *TARGET_TRANSFORMS.items()]}
     transforms = [
         {"index": index, "kind": names[type(transform)], **transform._asdict()}
         for index, transform in scaling.transforms.items()
@@ -100,6 +108,8 @@ def _plain(value: Any) -> Any:
     """JSON's own types. It has no infinity, so an overflowed loss or an open limit is null."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):

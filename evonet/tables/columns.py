@@ -1,6 +1,7 @@
 """Finding a column by what the user calls it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 from evonet.tables.values import label
 
@@ -38,10 +39,10 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     return next(candidate for candidate in candidates if candidate not in taken)
 
 
-def listed(names: Sequence[object], most: int = 12) -> str:
-    shown = ", ".join(map(repr, names[:most]))
+def listed(names: Sequence[object], most: int = 12, show: Callable[[Any], str] = repr) -> str:
+    shown = ", ".join(map(show, names[:most]))
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 def _loose(name: str) -> str:
-    return " ".join(label(name).casefold().split())
+    return " ".join(label(name).removeprefix("# ").casefold().split())

@@ -5,13 +5,25 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from evonet.estimators.features import Features
 from evonet.limits import check_limit
 from evonet.tables.columns import listed
-from evonet.tables.values import is_date, labels
+from evonet.tables.times import date_readings
+from evonet.tables.values import labels, number
 
-_MOST_LEVELS = 100
+MOST_LEVELS = 100
+_NUMERIC = {
+    "integer",
+    "floating",
+    "mixed-integer-float",
+    "decimal",
+    "boolean",
+    "timedelta",
+    "empty",
+}
 
 
 class Input(NamedTuple):
@@ -23,11 +35,27 @@ class Input(NamedTuple):
     def width(self) -> int:
         return len(self.levels) or 1
 
+    def values(self, column: pd.Series) -> np.ndarray:
+        """Floats; or, for a category, the level's place, which is −1 if unseen. NaN is a gap."""
+        if not self.levels:
+            return _floats(self.name, column)
+        codes, texts = pd.factorize(labels(column))
+        return np.array([*map(self.place, texts), np.nan])[codes]
+
+    def place(self, text: str) -> int:
+        """A spreadsheet turns the code 01 into 1, which still names it if no other level is 1."""
+        if text in self.levels:
+            return self.levels.index(text)
+        value = number(text, ".")
+        alike = [k for k, level in enumerate(self.levels) if number(level, ".") == value]
+        return alike[0] if len(alike) == 1 and value is not None else -1
+
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Fills gaps with the median or the mode, and gives each category a column of 0 and 1.
 
-    Columns are matched by name. An unseen category is 0 in every column.
+    Columns are matched by name. An unseen category is 0 in every column. An evonet estimator that
+    comes next widens its intervals for such rows, and for those with a gap.
 
     Attributes
     ----------
@@ -41,16 +69,18 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Any) -> np.ndarray:
+        return self.encode(X)
+
+    def encode(self, X: Any) -> np.ndarray:
+        """``transform``, but always an array, whatever scikit-learn is set to give."""
         check_is_fitted(self)
-        names = [item.name for item in self.inputs_]
-        table = as_table(X, names)
-        if absent := [name for name in names if name not in table]:
-            raise ValueError(f"The table has no column {listed(absent)}, which the model needs.")
+        table = select_inputs(X, [item.name for item in self.inputs_])
         matrix, start = np.empty((len(table), sum(item.width for item in self.inputs_))), 0
+        unknown = np.empty(matrix.shape, bool)
         for item in self.inputs_:
-            matrix[:, start : start + item.width] = _encode(item, table[item.name])
-            start += item.width
-        return matrix
+            span = slice(start, start := start + item.width)
+            matrix[:, span], unknown[:, span] = _encode(item, table[item.name])
+        return Features.of(matrix, unknown)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -64,6 +94,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def n_features_in_(self) -> int:
         return len(self.inputs_)
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        return tags
+
 
 def feature_names(inputs: list[Input]) -> list[str]:
     return [
@@ -73,63 +108,73 @@ def feature_names(inputs: list[Input]) -> list[str]:
     ]
 
 
-def as_table(X: Any, names: list[str] | None = None) -> pd.DataFrame:
-    """A DataFrame with text for names. Columns that have none are named by their place."""
-    table = pd.DataFrame(X)
-    if not isinstance(table.columns, pd.RangeIndex):
-        table = table.set_axis([str(name) for name in table.columns], axis=1)
-        if not table.columns.is_unique:
-            raise ValueError(f"Column names must differ; got {listed(list(table.columns))}.")
-        return table
-    names = names or [f"x{j + 1}" for j in range(table.shape[1])]
-    if len(names) != table.shape[1]:
-        raise ValueError(f"X has {table.shape[1]} columns; the model needs {listed(names)}.")
-    return table.set_axis(names, axis=1).infer_objects()
+def as_table(X: Any) -> pd.DataFrame:
+    """A pandas DataFrame with text for names. Columns that have none are x1, x2 and so on."""
+    if hasattr(X, "columns") and not isinstance(X, pd.DataFrame):  # another library's frame
+        X = pd.DataFrame({name: X[name].to_list() for name in X.columns})
+    table = pd.DataFrame(X).infer_objects()
+    if isinstance(table.columns, pd.RangeIndex) or table.columns.inferred_type == "integer":
+        return table.set_axis([f"x{j + 1}" for j in table.columns], axis=1)
+    table = table.set_axis([str(name) for name in table.columns], axis=1)
+    if not table.columns.is_unique:
+        raise ValueError(f"Column names must differ; got {listed(list(table.columns))}.")
+    return table
 
 
-def why_unusable(column: pd.Series) -> str | None:
-    """Why a column makes no input, if it makes none."""
-    if column.isna().all():
-        return "it is empty"
-    if _is_numeric(column):
-        return None
-    levels = labels(column).dropna().unique()
-    if sum(map(is_date, levels[:20])) > len(levels[:20]) / 2:
-        return "it holds dates or times"
-    if len(levels) > min(_MOST_LEVELS, max(5, column.count() / 2)):
-        return f"its {len(levels)} different texts, such as {levels[0]!r}, look like row labels"
-    return None
+def select_inputs(X: Any, names: list[str]) -> pd.DataFrame:
+    """These columns: by name or, where X has no names, by place."""
+    table, own = as_table(X), getattr(X, "columns", None)
+    if own is not None and set(names) <= set(map(str, own)):  # such as the names "400" and "450"
+        return table.set_axis([*map(str, own)], axis=1)[names]
+    if own is None or (list(own) == list(range(len(own))) and not set(names) <= set(table)):
+        if len(names) != table.shape[1]:
+            raise ValueError(f"X has {table.shape[1]} columns; the model needs {listed(names)}.")
+        return table.set_axis(names, axis=1)
+    if absent := [name for name in names if name not in table]:
+        raise ValueError(f"The table has no column {listed(absent)}, which the model needs.")
+    return table[names]
 
 
-def _is_numeric(column: pd.Series) -> bool:
-    return pd.api.types.is_numeric_dtype(column.infer_objects())
+def is_numeric(column: pd.Series) -> bool:
+    if column.dtype == object:
+        return pd.api.types.infer_dtype(column.dropna()) in _NUMERIC
+    return pd.api.types.is_numeric_dtype(column) or column.dtype.kind == "m"
 
 
 def _describe(name: str, column: pd.Series) -> Input:
-    if _is_numeric(column) or column.isna().all():
+    counts = None if is_numeric(column) else labels(column).value_counts().sort_index()
+    if counts is None or counts.empty:
         values = _floats(name, column)
         values = values[~np.isnan(values)]
         # A value that occurs, so that a column of whole numbers stays one.
         return Input(name, float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0)
-    counts = labels(column).value_counts().sort_index()
-    if len(counts) > _MOST_LEVELS or counts.empty or all(map(is_date, counts.index)):
+    if date_readings(column):
+        raise ValueError(f"Column {name!r} is no input: it holds dates. Drop it.")
+    if len(counts) > MOST_LEVELS:
         raise ValueError(
-            f"Column {name!r} is no input: {why_unusable(column) or 'it is empty'}. Drop it."
+            f"Column {name!r} is no input: its {len(counts)} different texts, such as "
+            f"{counts.index[0]!r}, look like row labels. Drop it."
         )
     return Input(name, counts.idxmax(), tuple(counts.index))
 
 
-def _encode(item: Input, column: pd.Series) -> np.ndarray:
-    if item.levels:
-        texts = labels(column)
-        codes = pd.Index(item.levels).get_indexer(texts.where(texts.notna(), item.fill))
-        return codes[:, None] == np.arange(item.width)
-    values = _floats(item.name, column)
-    return np.where(np.isnan(values), np.asarray(item.fill), values)[:, None]
+def _encode(item: Input, column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The input's features, and the rows in which it is missing or of an unseen category."""
+    values = item.values(column)[:, None]
+    gaps = np.isnan(values)
+    if not item.levels:
+        return np.where(gaps, np.asarray(item.fill), values), gaps
+    places = np.where(gaps, item.levels.index(str(item.fill)), values)
+    return places == np.arange(item.width), gaps | (places < 0)
 
 
 def _floats(name: str, column: pd.Series) -> np.ndarray:
-    try:
+    if pd.api.types.is_numeric_dtype(column):
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
-    except (TypeError, ValueError) as error:
-        raise ValueError(f"Column {name!r} must hold numbers: {error}.") from error
+    codes, distinct = pd.factorize(column)
+    values = [number(cell, ".") for cell in distinct]
+    if None in values:
+        raise ValueError(
+            f"Column {name!r} must hold numbers; got {distinct[values.index(None)]!r}."
+        )
+    return np.array([*values, np.nan])[codes]

@@ -1,23 +1,25 @@
-"""A table read from a file, which knows where each cell came from."""
+"""A table read from a file, whose cells are still as they were written."""
 
-import csv
 import re
-from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-import python_calamine
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from evonet.checks import check_choice, check_number
 from evonet.files import PathLike, read_bytes
-from evonet.tables.columns import Column, find_column, unused_name
+from evonet.tables.columns import Column, find_column, listed, unused_name
+from evonet.tables.decimals import Decimals
+from evonet.tables.extra_rows import without_extra_rows
+from evonet.tables.gap_codes import gap_codes
 from evonet.tables.layout import Layout, find_layout
-from evonet.tables.sources import TextSource, WorkbookSource, open_source
+from evonet.tables.sources import Grid, read_grid
+from evonet.tables.times import holds_clock_times
 from evonet.tables.values import (
-    decimal_mark,
+    UNCALCULATED,
     is_number,
     is_word,
     label,
@@ -26,8 +28,9 @@ from evonet.tables.values import (
     plain_floats,
 )
 
-_SUMMARY = re.compile(r"(grand )?totals?|sum|mean|average|avg|std|sd|合计|总计|平均值?|均值", re.I)
-_COUNTER = re.compile(r"|(.*[ _])?(id|no\.?|nr\.?)|index|idx|row|#|unnamed: 0|.*[序编]号", re.I)
+_ERROR = re.compile(r"#[A-Z/0_]+[!?]|Err:\d+")
+_CENSORED = re.compile(r"[<>≤≥~≈]=? ?(?:[\d.,]+|LO[DQ])|n\.?d\.?|bdl|LO[DQ]|trace", re.I)
+_MOST_CODES = 10  # more different numbers than this, among fewer words, are measurements
 
 
 @dataclass
@@ -38,95 +41,77 @@ class Sheet:
     cells: pd.DataFrame
     places: dict[str, int]  # each column's place in the file
     titles: dict[str, list[str]]  # what each column's header cells say; nothing without a header
-    decimal: str
+    categories: set[str]  # those that the file declares
+    decimals: Decimals
     notes: list[str]
+
+    def find(self, key: Column) -> str:
+        try:
+            return find_column(list(self.cells), key, self.titles)
+        except ValueError as error:
+            raise ValueError(f"{self.path}: {error}") from error
+
+    def labels(self, name: str) -> pd.Series:
+        return labels(self.cells[name])
 
     def numbers(self, name: str) -> pd.Series:
         """The column as floats. Anything else in it is an error that names the cell."""
         column = self.cells[name]
-        parsed_already = pd.api.types.is_numeric_dtype(column)
-        text = column.dtype.kind == "O" and self.decimal == "."
-        values = plain_floats(column) if parsed_already or text else None
-        if values is None:
+        if (mark := self.decimals.mark(name)) is None:
+            self._refuse(
+                name, self.decimals.doubtful(name), "could mark decimals or thousands",
+                "Say which mark is the decimal one, with --decimal , or --decimal .",
+            )  # fmt: skip
+        if mark == "," or (values := plain_floats(column)) is None:
             codes, distinct = pd.factorize(column)
-            parsed = [number(cell, self.decimal) for cell in distinct]
-            if None in parsed:  # one column may follow the other convention throughout
-                other = [number(cell, ",."[self.decimal == ","]) for cell in distinct]
-                if None in other:
-                    self._refuse(name, codes == parsed.index(None), "is not a number")
-                parsed = other
+            parsed = [number(cell, mark) for cell in distinct]
+            if None in parsed:
+                self._refuse_word(name, column.index[np.argmax(codes == parsed.index(None))])
             values = pd.Series(np.array([*parsed, np.nan])[codes], column.index, name=name)
         if np.isinf(values).any():
-            self._refuse(name, np.isinf(values).to_numpy(), "is infinite")
+            self._refuse(name, np.isinf(values).idxmax(), "is infinite", "Correct or empty it.")
         return values
 
+    def measurements(self, name: str, usual: tuple[float, float] | None = None) -> pd.Series:
+        """The numbers, with gaps in place of a logger's codes for them."""
+        values = self.numbers(name)
+        if (coded := gap_codes(values.to_numpy(), usual)).any():
+            self.notes.append(
+                f"In {name!r}, {values[coded].iloc[0]:g} looks like a code for no value, and "
+                f"counts as a gap in rows {listed(values.index[coded].tolist(), 5)}. If it "
+                "is a measurement, name the column with --keep."
+            )
+        return values.mask(coded)
+
     def holds_numbers(self, name: str) -> bool:
+        """Whether the column is meant as numbers, so that a word in it is a fault."""
         column = self.cells[name]
-        if pd.api.types.is_numeric_dtype(column):
+        if name in self.categories or holds_clock_times(column):
+            return False
+        if plain_floats(column) is not None:
             return True
-        counts = column.iloc[:: 1 + len(column) // 2000].value_counts()
-        return sum(n * (is_number(cell) - is_word(cell)) for cell, n in counts.items()) >= 0
+        counts = column.value_counts()
+        words = counts[[is_word(cell) for cell in counts.index]]
+        numbers = counts[[is_number(cell) for cell in counts.index]]
+        faults = all(_ERROR.fullmatch(t) or _CENSORED.fullmatch(t) for t in map(label, words.index))
+        return faults or numbers.sum() >= words.sum() or len(numbers) > max(_MOST_CODES, len(words))
 
-    def _refuse(self, name: str, where: np.ndarray, fault: str) -> None:
-        row = self.cells.index[where.argmax()]
-        raise ValueError(
-            f"{self.path}: cell {xl_rowcol_to_cell(row - 1, self.places[name])} (row {row}, column "
-            f"{name!r}) holds {label(self.cells[name][row])!r}, which {fault}. Correct or empty it."
-        )
+    def _refuse_word(self, name: str, row: int) -> NoReturn:
+        if self.cells[name][row] == UNCALCULATED:
+            raise ValueError(
+                f"{self._where(name, row)} holds a formula that was never calculated. Open the "
+                "workbook in a spreadsheet, and save it again."
+            )
+        remedy = "Correct or empty it, or name the column with --category or --ignore."
+        self._refuse(name, row, "is not a number", remedy)
 
+    def _refuse(self, name: str, row: Any, fault: str, remedy: str) -> NoReturn:
+        cell = label(self.cells[name][row])
+        raise ValueError(f"{self._where(name, row)} holds {cell!r}, which {fault}. {remedy}")
 
-def read_table(
-    path: PathLike,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    *,
-    header_row: int | None = None,
-    decimal: str | None = None,
-    categories: Collection[Column] = (),
-    ignore: Collection[Column] = (),
-) -> pd.DataFrame:
-    """Read a text table or a workbook (.xlsx, .xls, .ods) into columns of floats and of text.
-
-    Parameters
-    ----------
-    sheet : str or int
-        A name, or a number from 1. By default, the first sheet that holds a table.
-    encoding : str
-        By default UTF-8, UTF-16, GBK or Windows-1252, whichever fits.
-    header_row : int
-        The row that names the columns, from 1, or 0 for none. By default it is found.
-    decimal : "." or ","
-        By default, the mark that the numbers show.
-    categories, ignore : names, or numbers from 1
-        Columns to read as text although they hold numbers, and columns to leave out.
-
-    Returns
-    -------
-    DataFrame
-        ``attrs["notes"]`` says what was decided or left out.
-    """
-    source = read_sheet(path, sheet, encoding, header_row=header_row, decimal=decimal)
-    names, notes = list(source.cells.columns), source.notes
-    try:
-        as_text = {find_column(names, key, source.titles) for key in categories}
-        ignored = {find_column(names, key, source.titles) for key in ignore}
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from error
-    _drop_summary_rows(source)
-    columns = {}
-    for name in names:
-        if name in ignored:
-            continue
-        numeric = name not in as_text and source.holds_numbers(name)
-        column = source.numbers(name) if numeric else labels(source.cells[name])
-        titles = source.titles.get(name)
-        if numeric and titles and _COUNTER.fullmatch(titles[0]) and _counts_rows(column):
-            notes.append(f"Left out column {name!r}: it numbers the rows.")
-        else:
-            columns[name] = column
-    table = pd.DataFrame(columns).reset_index(drop=True)
-    table.attrs = {"notes": notes, "titles": source.titles, "columns": names}
-    return table
+    def _where(self, name: str, row: int) -> str:
+        cell = xl_rowcol_to_cell(row - 1, self.places[name])
+        return f"{self.path}: cell {cell} (row {row}, column {name!r})"
 
 
 def read_sheet(
@@ -136,97 +121,67 @@ def read_sheet(
     *,
     header_row: int | None = None,
     decimal: str | None = None,
-    verbatim: bool = False,
 ) -> Sheet:
-    """The table's cells; ``verbatim`` leaves a text file's numbers as they were typed."""
-    check_number("header_row", header_row, 0, 100, whole=True, also=[None])
+    check_number("header_row", header_row, 0, whole=True, also=[None])
     check_choice("decimal", decimal, [".", ",", None])
     content = read_bytes(path)
     try:
-        source = open_source(content, sheet, encoding)
-        if header_row is None:
-            layout = find_layout(source.head)
+        grid = read_grid(content, Path(path).suffix.lower(), sheet, encoding)
+        filled = grid.cells.notna() & (grid.cells != "")
+        if not filled.any(axis=None):
+            raise ValueError("the table is empty.")
+        if (header_row := grid.header_row if header_row is None else header_row) is None:
+            layout = find_layout(grid.cells, filled)
         else:
-            layout = Layout([header_row - 1] if header_row else [], header_row)
-        body = source.head[layout.first_row :]
-        if not any(label(cell) for row in body for cell in row):
-            raise ValueError("the table has no rows of data.")
-        decimal = decimal or decimal_mark(
-            (cell for row in body for cell in row[:100]), source.usual_decimal
-        )
-        width = max(map(len, source.head))
-        cells = source.cells(layout.first_row, width, None if verbatim else decimal)
-        return _tidy(str(path), source, layout, cells, decimal)
-    except (ValueError, LookupError, OverflowError, csv.Error) as error:
-        raise ValueError(f"{path}: {str(error).strip()}") from error
-    except python_calamine.CalamineError as error:
-        raise ValueError(f"{path}: the workbook is damaged or locked ({error}).") from error
+            layout = Layout([header_row] if header_row else [], header_row + 1)
+        return _tidy(str(path), grid, layout, filled.loc[layout.first_row :], decimal)
+    except UnicodeError as error:
+        raise ValueError(f"{path}: {error}. Name its encoding with --encoding.") from error
+    except (ValueError, LookupError, OverflowError) as error:
+        raise ValueError(f"{path}: {error}") from error
 
 
 def _tidy(
-    path: str,
-    source: TextSource | WorkbookSource,
-    layout: Layout,
-    cells: pd.DataFrame,
-    decimal: str,
+    path: str, grid: Grid, layout: Layout, filled: pd.DataFrame, decimal: str | None
 ) -> Sheet:
-    """Name the columns, and drop empty rows and the unnamed columns that hold next to nothing."""
-    cells.index, notes = cells.index + layout.first_row + 1, list(source.notes)
-    header = [
-        [" ".join(label(cell).split()) for cell in source.head[i]] for i in layout.header_rows
-    ]
-    filled = _filled(cells)
-    n_rows = filled.any(axis=1).sum()
+    """Name the columns, and drop the rows and the unnamed columns that hold no data."""
+    header = grid.cells.reindex(layout.header_rows, fill_value="")
+    places, titles, notes = _columns(header, filled, grid.separator is not None)
+    kept = list(places.values())
+    cells = grid.cells.loc[filled.index[filled[kept].any(axis=1)], kept].set_axis([*places], axis=1)
+    if cells.empty:
+        raise ValueError("the table has no rows of data.")
+    if header.empty:
+        notes.append(f"Found no header (see --header-row); the data start on row {cells.index[0]}.")
+    elif layout != ([1], 2) or is_number(next(iter(places))):
+        names_row = layout.header_rows[0]
+        notes.append(f"Row {names_row} names the columns; the data start on row {cells.index[0]}.")
+    cells, more = without_extra_rows(cells, header[kept][:1].to_numpy().ravel().tolist())
+    declared = {name for name, place in places.items() if place in grid.categories}
+    decimals = Decimals(cells, grid.separator, decimal)
+    return Sheet(path, cells, places, titles, declared, decimals, grid.notes + notes + more)
+
+
+def _columns(
+    header: pd.DataFrame, filled: pd.DataFrame, is_text: bool
+) -> tuple[dict[str, int], dict[str, list[str]], list[str]]:
+    """Each column's place and titles, and notes on those that are left out."""
     places: dict[str, int] = {}
-    titles: dict[str, list[str]] = {}
-    for j, count in filled.sum().items():
-        given = [row[j] for row in header if j < len(row) and row[j]]
-        if not given and not count:
+    titles, notes, n_rows = {}, [], filled.any(axis=1).sum()
+    for (j, count), above in zip(filled.sum().items(), header.to_numpy().T, strict=True):
+        given = [text for cell in above if (text := " ".join(label(cell).split()))]
+        if not count and not (len(above) and label(above[0])):
             continue
-        if header and not given:
+        if len(above) and not given:
             row = filled[j].idxmax()
             # In a text file, such a cell means that a stray separator has shifted its row.
-            if source.separator and j >= max(map(len, header)):
+            if is_text and all(cell is None for cell in above):
                 raise ValueError(f"row {row} has more cells than the header.")
             if 2 * count < n_rows:
                 notes.append(f"Left out {xl_rowcol_to_cell(row - 1, j)} and below: it has no name.")
                 continue
         name = unused_name(given[0] if given else f"column {len(places) + 1}", places)
         places[name] = j
-        if header:
+        if len(above):
             titles[name] = given or [""]
-    kept = list(places.values())
-    cells = cells.loc[filled[kept].any(axis=1), kept].set_axis(list(places), axis=1)
-    if cells.empty:
-        raise ValueError("the table has no rows of data.")
-    if not header:
-        start = cells.index[0]
-        notes.append(f"Found no header (see --header-row); the data start on row {start}.")
-    elif layout != ([0], 1) or is_number(next(iter(places))):
-        names_row = layout.header_rows[0] + 1
-        notes.append(f"Row {names_row} names the columns; the data start on row {cells.index[0]}.")
-    return Sheet(path, cells, places, titles, decimal, notes)
-
-
-def _filled(cells: pd.DataFrame) -> pd.DataFrame:
-    filled = cells.notna()
-    for j in cells.select_dtypes(exclude=["number", "bool"]):
-        blanks = [
-            cell for cell in cells[j].unique().tolist() if isinstance(cell, str) and cell.isspace()
-        ]
-        filled[j] &= ~cells[j].isin(blanks)
-    return filled
-
-
-def _drop_summary_rows(sheet: Sheet) -> None:
-    """A last row of totals or means is no measurement."""
-    first: Any = sheet.cells.iloc[:, 0]
-    while len(first) > 1 and _SUMMARY.fullmatch(label(first.iloc[-1]).rstrip(":：")):
-        if (first == first.iloc[-1]).sum() > 1:
-            break
-        sheet.notes.append(f"Left out row {first.index[-1]}: it is marked {first.iloc[-1]!r}.")
-        sheet.cells, first = sheet.cells.iloc[:-1], first.iloc[:-1]
-
-
-def _counts_rows(column: pd.Series) -> bool:
-    return len(column) > 2 and column.is_unique and not (column % 1).any()
+    return places, titles, notes

@@ -1,9 +1,9 @@
-"""What a cell holds: a number, a label, a date, or nothing."""
+"""What a cell holds: a number, a label, or nothing."""
 
 import datetime
 import re
 import unicodedata
-from collections.abc import Iterable
+from decimal import Decimal
 from numbers import Real
 from typing import Any
 
@@ -13,6 +13,7 @@ import pandas as pd
 MISSING = {"", "na", "n/a", "nan", "#n/a", "<na>", "null"}
 MISSING_NUMBER = MISSING | {"none", "?", "-", "--", "–", "—", "."}  # these can be real labels
 FORMULA_START = re.compile(r"[=+\-@\t\r].", re.S)
+UNCALCULATED = "#UNCALCULATED!"  # stands for a workbook's formula that has no value
 
 
 def _number_pattern(point: str, group: str) -> re.Pattern[str]:
@@ -23,12 +24,7 @@ def _number_pattern(point: str, group: str) -> re.Pattern[str]:
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 _TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
-_MONTH = r"(?:\d{1,2}|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_DATE = re.compile(
-    rf"(?:\d{{1,4}}[-/. 年]{_MONTH}[-/. 月]\d{{1,4}}日?|{_MONTH} \d{{1,2}}, \d{{4}}|\d{{4}}-\d\d"
-    r"|\d{1,2}:\d\d(?::\d\d)?)(?:[ T]\d{1,2}:\d\d.*| ?[ap]m)?",
-    re.I,
-)
+_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 
 
 def label(cell: Any) -> str:
@@ -45,24 +41,35 @@ def label(cell: Any) -> str:
 
 
 def number(cell: Any, decimal: str) -> float | None:
-    """NaN for a missing value, and None for a cell that is no number with this decimal mark."""
-    if isinstance(cell, Real):
+    """NaN for a missing value, and None for a cell that is no number with this decimal mark.
+
+    A duration is a number of seconds.
+    """
+    if isinstance(cell, Real | Decimal):
         return float(cell)
-    text = unicodedata.normalize("NFKC", label(cell)).replace("−", "-")
+    if isinstance(cell, datetime.timedelta):
+        return cell.total_seconds()
+    text = unicodedata.normalize("NFKC", label(cell)).replace("−", "-").replace("’", "'")
     if text.casefold() in MISSING_NUMBER:
         return np.nan
     if match := _NUMBERS[decimal].fullmatch(text):
         sign, digits, unit = match.groups()
         return float(sign + digits.translate(_TO_PLAIN[decimal])) / (100 if unit == "%" else 1)
+    if match := _DURATION.fullmatch(text):
+        return float(np.dot([*map(float, match.groups("0"))], [86_400, 3600, 60, 1]))
     return {"true": 1.0, "false": 0.0}.get(text.casefold())
 
 
 def plain_floats(column: pd.Series) -> pd.Series | None:
-    """The column as floats, if every cell is a number as Python writes them. This is quick."""
+    """The quick way to floats, if each cell is empty or a number as Python writes them."""
+    cells = column.to_numpy(object)
     try:
-        return column.astype(np.float64)
-    except (TypeError, ValueError):
+        floats = np.where(cells == "", np.nan, cells).astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
         return None
+    if "_" in "".join([cell for cell in cells.tolist() if type(cell) is str]):  # Python's 1_000
+        return None
+    return pd.Series(floats, column.index, name=column.name)
 
 
 def is_number(cell: Any) -> bool:
@@ -75,32 +82,8 @@ def is_word(cell: Any) -> bool:
     return all(number(cell, decimal) is None for decimal in ".,")
 
 
-def is_date(cell: Any) -> bool:
-    return isinstance(cell, datetime.date | datetime.time) or bool(_DATE.fullmatch(label(cell)))
-
-
 def labels(column: pd.Series) -> pd.Series:
     """The column as text, with None for a missing value."""
     codes, distinct = pd.factorize(column)
     texts = [None if text.casefold() in MISSING else text for text in map(label, distinct)]
     return pd.Series(np.array([*texts, None], object)[codes], column.index, object, column.name)
-
-
-def decimal_mark(cells: Iterable[Any], usual: str | None) -> str:
-    """The mark that most of the telling cells use; "1,234" tells nothing."""
-    votes, doubtful = {".": 0, ",": 0}, None
-    for cell in cells:
-        if isinstance(cell, str) and ("," in cell or "." in cell):
-            readings = [mark for mark in votes if number(cell, mark) is not None]
-            if len(readings) == 1:
-                votes[readings[0]] += 1
-            elif readings and "," in cell:
-                doubtful = cell
-    if any(votes.values()) or doubtful is None:
-        return max(votes, key=votes.__getitem__)
-    if usual is None:
-        raise ValueError(
-            f"the comma in {doubtful!r} could mark decimals or thousands. "
-            "Say which mark is the decimal one, with --decimal , or --decimal ."
-        )
-    return usual

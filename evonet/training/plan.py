@@ -1,6 +1,7 @@
 """What goes into a training, and what comes out."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -30,6 +31,13 @@ class Plan(NamedTuple):
     deadline: float
     callback: Callable[[Record], Any] | None
     verbose: int
+    calibration: int | str | None
+    groups: np.ndarray | None = None  # a code for each row of the user's table
+
+    def with_share_of_time(self, share: float) -> "Plan":
+        """Of the time that is left."""
+        now = time.monotonic()
+        return self._replace(deadline=now + (self.deadline - now) * share)
 
     def budget(self, problem: Problem) -> Budget:
         return self.hybrid.budget_for(problem)._replace(**self.stated_budget)
@@ -49,7 +57,7 @@ class Outcome:
 
     best: Solution
     loss: float = math.inf
-    luck: float = 0.0  # about how much log-likelihood the choice of structure has won by chance
+    structure_cost: float = 0.0  # in nats: how much choice the search has had
     stop_reason: str = ""
     history: tools.Logbook = field(default_factory=tools.Logbook)
     loss_curve: list[float] = field(default_factory=list)

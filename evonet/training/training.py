@@ -19,7 +19,7 @@ from evonet.training.progress import progress_bar
 from evonet.training.stopping import Stopping
 from evonet.training.trainer import Trainer
 
-_LUCK = 0.2  # of the structure's cost
+_LEAST_SETTINGS = 20  # a smaller design needs its replicates, to measure the noise
 _SEARCH_SHARE = 0.8  # of max_time, when a last refinement must follow
 
 
@@ -56,7 +56,7 @@ def train(
     outcome.best, outcome.loss, outcome.stop_reason = best, loss, stop_reason
     outcome.history, outcome.population = evolution.history, population
     outcome.memory, outcome.setting = space.memory, setting
-    outcome.luck = _LUCK * space.structure_cost(best.structure)
+    outcome.structure_cost = space.structure_cost(best.structure)
     outcome.loss_curve += curve
     outcome.n_evaluations += trainer.n_evaluations
     outcome.n_steps += trainer.n_steps
@@ -66,6 +66,10 @@ def train(
 
 
 def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
+    regression_graph = problem.topology == "graph" and problem.classes is None
+    if regression_graph and problem.rows.count_repeated_settings() >= _LEAST_SETTINGS:
+        # Replicates agree with each other, which is no evidence for a shape between them.
+        problem = problem.revised(rows=problem.rows.by_setting())
     budget, now = plan.budget(problem), time.monotonic()
     if problem.topology == "layers":
         n_genes = problem.bounds.layers.length(problem.bounds.sizes[1])

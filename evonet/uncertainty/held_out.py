@@ -4,33 +4,63 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.bayes.leave_one_out import leave_one_out
+from evonet.bayes.leave_one_out import leave_one_out, outputs_log_likelihood
 from evonet.bayes.posterior import ExactPosterior
 from evonet.bayes.prior import Prior
-from evonet.network.objective import Objective
-from evonet.network.rows import Rows
+from evonet.network.functions import OUTPUT_ACTIVATIONS
+from evonet.network.objective import Objective, TrainingSet
 from evonet.refinement import LM, Descent
 
-_MOST_ROWS = 4096  # to assess
+MOST_ROWS = 4096  # to assess
 _MOST_REACH = 2**24  # outputs × units × rows
 _MOST_WEIGHTS = 1000
 _MOST_TRAINING_ROWS = 32_768
 _FOLDS = 4
 _FOLD_STEPS = 36
+# The share of the structure's cost that the search wins back by chance, as measured on new rows.
+_LUCK, _CLASS_LUCK, _MOST_LUCK = 1.0, 0.2, 1.0
 
 
 class HeldOut(NamedTuple):
-    rows: Rows  # the first of the table
+    rows: np.ndarray  # their places in the table
     scores: np.ndarray  # the outputs' sums for each row, of a network fitted without it
+    luck: float  # in nats for each row: how much better these scores are than those of new rows
+    n_independent: int  # the rows, or their groups
 
 
-def held_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> HeldOut:
-    """By one Newton step where the whole curvature is affordable, and else by cross-validation."""
-    if len(weights) > _MOST_WEIGHTS and objective.data.n_rows >= _FOLDS:
-        return _cross_validated(objective)
+def approximately_held_out(
+    objective: Objective, weights: np.ndarray, prior: Prior | None, structure_cost: float
+) -> HeldOut:
+    """For the first rows. They have helped to choose the structure, the dearer the more so."""
+    affordable = len(weights) <= _MOST_WEIGHTS or objective.data.n_rows < _FOLDS
+    scores = _left_out(objective, weights, prior) if affordable else _cross_validated(objective)
+    share = _LUCK if objective.data.squared else _CLASS_LUCK
+    luck = min(share * structure_cost / objective.data.total_weight, _MOST_LUCK)
+    return HeldOut(np.arange(len(scores)), scores, luck, len(scores))
+
+
+def skill(data: TrainingSet, held: HeldOut) -> np.ndarray:
+    """The share of a constant's loss that the network removes: for each target, or for the classes.
+
+    Under squared error this is R².
+    """
+    _, targets, weights = rows = data.rows.take(held.rows)
+    outputs = OUTPUT_ACTIVATIONS[data.output_activation](held.scores)
+    usual = np.average(data.rows.targets, axis=0, weights=data.rows.weights)
+    if data.squared:
+        ours, constant = (weights @ np.square(targets - guess) for guess in (outputs, usual))
+        # A constant target is predicted perfectly.
+        return np.where(constant > 1e-20, 1 - ours / np.maximum(constant, 1e-20), 1.0)
+    part = data.on(rows)
+    ours, constant = (outputs_log_likelihood(part, guess) for guess in (outputs, usual))
+    return np.array([1 - ours / min(constant, -1e-20)])
+
+
+def _left_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> np.ndarray:
+    """By one Newton step."""
     structure = objective.structure
     sample = objective.sample(
-        min(_MOST_ROWS, _MOST_REACH // (structure.n_outputs * len(structure.units)))
+        min(MOST_ROWS, _MOST_REACH // (structure.n_outputs * len(structure.units)))
     )
     derivatives = sample.derivatives(weights)
     if prior is None:  # take the one under which these weights would have been the best
@@ -40,14 +70,13 @@ def held_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> 
     # The sample stands for the whole table, whose curvature is so many times larger.
     factor = objective.data.total_weight / sample.data.total_weight
     derivatives = derivatives._replace(curvature=factor * derivatives.curvature)
-    scores = leave_one_out(ExactPosterior(sample, weights, prior, derivatives))
-    return HeldOut(sample.data.rows, scores)
+    return leave_one_out(ExactPosterior(sample, weights, prior, derivatives))
 
 
-def _cross_validated(objective: Objective) -> HeldOut:
+def _cross_validated(objective: Objective) -> np.ndarray:
     """Networks of the same structure, trained afresh: the fitted weights would remember."""
     data, structure, rng = objective.data, objective.structure, np.random.default_rng(0)
-    n_assessed = min(data.n_rows, _MOST_ROWS // 2)
+    n_assessed = min(data.n_rows, MOST_ROWS // 2)
     fold_size = min(-(-data.n_rows // _FOLDS), n_assessed)
     table, scores = data.rows.head(_MOST_TRAINING_ROWS), []
     for start in range(0, n_assessed, fold_size):
@@ -60,4 +89,4 @@ def _cross_validated(objective: Objective) -> HeldOut:
         LM().refine(descent)
         trace = Objective(data.on(table.take(fold)), structure).trace(descent.weights)
         scores.append(trace.values[structure.first_output :, : fold.stop - start].T)
-    return HeldOut(table.head(n_assessed), np.vstack(scores))
+    return np.vstack(scores)

@@ -1,90 +1,98 @@
-"""A regressor's predictive standard deviation."""
+"""How far a regressor's prediction may be off."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from evonet.network.network import Network
 from evonet.network.rows import Rows
+from evonet.network.scaling import LogTarget
 from evonet.network.structure import BIAS, Structure, Unit
 from evonet.uncertainty.held_out import HeldOut
+from evonet.uncertainty.noise import Term, noise_terms, relative_noise
+from evonet.uncertainty.tails import calibrate
 
-COVERAGE = 0.9
-Z_SCORE = float(ndtri((1 + COVERAGE) / 2))
 _DRIFT = 0.5  # target deviations per input deviation, far outside the training range
 _LEVERAGE_ROWS = 4096
+_MOST_FEATURES = 64  # that the noise may depend on; past this, only the network's own
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """Variance = noise² · (1 + leverage) + drift², for each target.
+class Spread(NamedTuple):
+    """Of one target: its variance is noise² · (1 + leverage) + drift².
 
-    The noise is log-linear in the network's score, the leverage is that of the output layer, and
-    the drift grows with the distance outside the training range, where no fit can vouch for a
-    prediction.
+    The leverage is that of the output layer. The drift grows with the distance outside the
+    training range, where no fit can vouch for a prediction.
     """
 
-    noise: np.ndarray  # at a score of zero, in the user's units
-    noise_slope: np.ndarray
-    score_range: np.ndarray  # (2, targets)
-    leverage_roots: list[np.ndarray]  # for each target, a square over the columns of `_basis`
+    noise: float  # where the terms add up to zero; see `_units`
+    noise_terms: list[Term]
+    tails: np.ndarray
+    leverage_root: np.ndarray  # a square over the lines of `_bases`
     input_range: np.ndarray  # (2, scaled inputs)
-    drift: np.ndarray
+    drift: float
+    least_target: float
 
-    @classmethod
-    def calibrated(cls, network: Network, rows: Rows, held: HeldOut, luck: float) -> "Spread":
-        """Scaled so that the 90% interval holds 90% of the held-out rows, which come first.
 
-        The structure was chosen on these same rows, and has had ``luck`` nats for each of them.
-        """
-        actual, total_weight = rows.targets[: len(held.scores)], rows.weights.sum()
-        misses = np.abs(actual - network.outputs(held.scores))
-        sample = rows.head(max(_LEVERAGE_ROWS, len(actual)))
-        values, roots = network.values(sample.inputs), []
-        shares = sample.weights * (total_weight / sample.weights.sum())
-        for basis in _bases(network, values):
-            strengths, axes = np.linalg.eigh((basis * shares) @ basis.T)
-            roots.append(axes / np.sqrt(np.maximum(strengths, 0) + 1e-3 + 1e-12 * strengths[-1]))
-        values = values[:, : len(actual)]
-        scores, leverage = network.scores(values), _leverage(network, values, roots)
+def calibrated_spreads(network: Network, rows: Rows, held: HeldOut) -> list[Spread]:
+    """One for each target, scaled so that the 90% interval holds 90% of the held-out rows."""
+    sample = rows.head(_LEVERAGE_ROWS)
+    shares, roots = sample.weights * (rows.weights.sum() / sample.weights.sum()), []
+    for basis in _bases(network, network.values(sample.inputs)):
+        strengths, axes = np.linalg.eigh((basis * shares) @ basis.T)
+        roots.append(axes / np.sqrt(np.maximum(strengths, 0) + 1e-3 + 1e-12 * strengths[-1]))
+    X, actual, weights = rows.take(held.rows)
+    misses, values = actual - network.outputs(held.scores), network.values(X)
+    misses /= _units(network, held.scores) * np.sqrt(1 + _leverage(network, values, roots))
+    # Every transform rises with its input, so the extremes stay the extremes.
+    extremes = network.inputs.apply(np.stack([rows.inputs.min(axis=0), rows.inputs.max(axis=0)]))
+    features = np.arange(X.shape[1])
+    if len(features) > _MOST_FEATURES:
+        features = np.argsort(-network.strengths(X.shape[1]))[: _MOST_FEATURES // 4]
+    spreads = []
+    for k, (own, scores) in enumerate(zip(misses.T, network.scores(values).T, strict=True)):
+        terms = noise_terms(X, features, scores, np.abs(own), len(own) / held.n_independent)
+        noise, tails = calibrate(
+            own / relative_noise(terms, X, scores), weights, held.n_independent
+        )
+        noise = max(noise * float(np.exp(held.luck)), 1e-9 * float(network.targets.scale[k]))
+        drift, least = _DRIFT * float(np.ptp(actual[:, k])) / 4, float(rows.targets[:, k].min())
+        spreads.append(Spread(noise, terms, tails, roots[k], extremes, drift, least))
+    return spreads
 
-        slope = _noise_slope(scores, misses)
-        score_range = np.stack([scores.min(axis=0), scores.max(axis=0)])
-        relative = misses / np.exp(slope * scores) / np.sqrt(1 + leverage)
-        # Few rows, and choices made on those same rows, both make the held-out misses look small.
-        share, weights = min(1.0, COVERAGE * (1 + 4 / total_weight)), held.rows.weights
-        noise = np.quantile(relative, share, axis=0, weights=weights, method="inverted_cdf")
-        noise = np.maximum(noise * np.exp(min(luck, 1)) / Z_SCORE, 1e-9 * network.targets.scale)
-        # Every transform rises with its input, so the extremes stay the extremes.
-        extremes = np.stack([rows.inputs.min(axis=0), rows.inputs.max(axis=0)])
-        drift = _DRIFT * np.ptp(actual, axis=0) / 4
-        return cls(noise, slope, score_range, roots, network.inputs.apply(extremes), drift)
 
-    def std(self, network: Network, X: np.ndarray) -> np.ndarray:
-        """One column for each target."""
-        structure = network.compact.structure
-        relevance = structure.strengths(network.weights)[1 : structure.first_unit]
-        relevance = relevance / (relevance.sum() or 1)
-        low, high = self.input_range[:, network.structure.used_inputs, None]
-
-        def of_chunk(values: np.ndarray) -> np.ndarray:
-            inputs = values[1 : structure.first_unit]
-            distance = np.sqrt(relevance @ np.square(inputs - np.clip(inputs, low, high)))[:, None]
-            noise = self.noise * np.exp(
-                self.noise_slope * np.clip(network.scores(values), *self.score_range)
+def noise_and_drift(network: Network, spreads: list[Spread], X: np.ndarray) -> np.ndarray:
+    """The two parts of the deviation, each with one column for each target."""
+    structure = network.compact.structure
+    relevance = structure.strengths(network.weights)[1 : structure.first_unit]
+    relevance = relevance / (relevance.sum() or 1)
+    low, high = spreads[0].input_range[:, network.structure.used_inputs, None]
+    noise, drift = parts = np.empty((2, len(X), len(spreads)))
+    for rows in network.chunks(len(X)):
+        values = network.values(X[rows])
+        inputs, scores = values[1 : structure.first_unit], network.scores(values)
+        distance = np.sqrt(relevance @ np.square(inputs - np.clip(inputs, low, high)))
+        noise[rows] = np.sqrt(1 + _leverage(network, values, [s.leverage_root for s in spreads]))
+        noise[rows] *= _units(network, scores)
+        for k, spread in enumerate(spreads):
+            noise[rows, k] *= spread.noise * relative_noise(
+                spread.noise_terms, X[rows], scores[:, k]
             )
-            noise *= np.sqrt(1 + _leverage(network, values, self.leverage_roots))
-            return np.hypot(noise, self.drift * distance * (distance / (1 + distance)))
-
-        return network.in_chunks(of_chunk, X)
+            drift[rows, k] = spread.drift * distance * (distance / (1 + distance))
+    return parts
 
 
 def basis_size(structure: Structure, output: Unit) -> int:
     """The lines of one of ``_bases``."""
     n_hidden = sum(source >= structure.first_unit for source in output.sources)
     return n_hidden + any(BIAS < source < structure.first_unit for source in output.sources) + 1
+
+
+def _units(network: Network, scores: np.ndarray) -> np.ndarray:
+    """On a log scale, the noise is a share of the prediction."""
+    transforms = network.targets.transforms
+    logged = [isinstance(transforms.get(k), LogTarget) for k in range(scores.shape[1])]
+    return np.where(logged, np.maximum(network.outputs(scores), np.finfo(float).tiny), 1.0)
 
 
 def _bases(network: Network, values: np.ndarray) -> Iterator[np.ndarray]:
@@ -100,12 +108,3 @@ def _bases(network: Network, values: np.ndarray) -> Iterator[np.ndarray]:
 def _leverage(network: Network, values: np.ndarray, roots: list[np.ndarray]) -> np.ndarray:
     pairs = zip(_bases(network, values), roots, strict=True)
     return np.column_stack([np.square(root.T @ basis).sum(axis=0) for basis, root in pairs])
-
-
-def _noise_slope(scores: np.ndarray, misses: np.ndarray) -> np.ndarray:
-    """Of log |miss| on the score, shrunk towards zero where there are few rows."""
-    logs = np.log(misses + 0.2 * misses.mean(axis=0) + np.finfo(float).tiny)
-    centred = scores - scores.mean(axis=0)
-    squares = np.square(centred).sum(axis=0)
-    shrunk = squares * (1 + 20 / len(scores)) + 1e-6 * len(scores)
-    return (centred * (logs - logs.mean(axis=0))).sum(axis=0) / shrunk

@@ -20,7 +20,7 @@ def suspect_rows(network: Network, rows: Rows, held: HeldOut) -> np.ndarray:
     if len(rows.weights) < _LEAST_ROWS:
         return np.zeros(len(rows.weights), bool)
     predicted = network.predict(rows.inputs)
-    predicted[: len(held.scores)] = network.outputs(held.scores)
+    predicted[held.rows] = network.outputs(held.scores)
     misses = rows.targets - predicted
     (middle, noise), (centre, spread) = median_and_spread(misses), median_and_spread(rows.targets)
     # A row that is expected to be extreme is allowed a larger miss.

@@ -5,16 +5,17 @@ from scipy.optimize import minimize_scalar
 
 from evonet.bayes.leave_one_out import log_likelihood
 from evonet.network.objective import TrainingSet
+from evonet.uncertainty.held_out import HeldOut
 
 _COLDEST = 0.7  # where no held-out row is wrong, nothing else would limit the sharpening
 
 
-def best_temperature(data: TrainingSet, scores: np.ndarray, luck: float) -> float:
-    """The temperature with the least log-loss, given held-out scores for the rows.
+def best_temperature(table: TrainingSet, held: HeldOut) -> float:
+    """The temperature with the least log-loss on the held-out rows.
 
-    The structure was chosen on these same rows. New ones will not have that ``luck``, in nats per
-    row, and the loss of it grows with the scores.
+    New rows will not have their luck, and the loss of it grows with the scores.
     """
+    data, scores, luck = table.on(table.rows.take(held.rows)), held.scores, held.luck
 
     def log_loss(log_temperature: float) -> float:
         sharpness = np.exp(-log_temperature)

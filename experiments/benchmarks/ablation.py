@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evonet.analysis.comparison import load_kernels
-from evonet.estimators import ESTIMATORS, fitting
+from evonet.estimators import ESTIMATORS, fitting, log_scale
 from evonet.network.network import Network
 from evonet.search import criteria
 from evonet.search.graph import founders, operators, screening
@@ -50,6 +50,9 @@ CHANGES = {
     ),
     "tanh units alone": Change({"activation": "tanh"}),
     "no logarithms, warps or steps": Change({"warp": None}),
+    "no second search on the target's logarithm": Change(
+        patched=lambda: patch.object(log_scale, "on_log_scale", lambda _: None), task="regression"
+    ),
     "the evidence without left-out rows": Change(
         patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
     ),

@@ -7,7 +7,7 @@ from evonet import EvoMLPRegressor, compare, optimize_inputs
 from evonet.analysis import effects
 from evonet.analysis.comparison import DEFAULT
 from evonet.analysis.scores import classification_scores, regression_scores
-from evonet.analysis.validation import folds, validate
+from evonet.analysis.validation import validate
 from evonet.model import Model
 from tests.samples import QUICK, classes, fitted, smooth
 
@@ -30,9 +30,9 @@ def test_a_value_is_hit_within_bounds_with_an_input_fixed():
 def test_categories_and_whole_numbers_are_searched_as_such():
     model = fitted("table")[0]
     assert optimize_inputs(model).x.tolist() == [pytest.approx(60, abs=3), "steel", 4]
-    best = optimize_inputs(model, bounds={"alloy": ["tin", "brass"], "heat": (0, 10)}, integers=[])
-    assert best.x.tolist() == [10, "brass", pytest.approx(4.3, abs=0.7)]
-    assert best.x["turns"] % 1 and best.outside == ["heat"]
+    best = optimize_inputs(model, bounds={"alloy": ["tin", "brass"], "heat": (18, 30)}, integers=[])
+    assert best.x.tolist() == [30, "brass", pytest.approx(4.3, abs=0.7)]
+    assert best.x["turns"] % 1
 
 
 def test_a_class_or_one_of_several_targets_can_be_the_goal():
@@ -68,18 +68,11 @@ def test_scores_worked_by_hand():
     assert scores == pytest.approx({"accuracy": 0.5, "F1": 1 / 3, "log-loss": -np.log(0.32) / 2})
 
 
-def test_folds_spread_each_class_and_never_test_a_lone_row():
-    y = np.array([0] * 10 + [1] * 5 + [2])
-    tests = folds(y, "classification", 0)
-    assert [sorted(y[test]) for test in tests] == [[0, 0, 1]] * 5
-    assert sorted(np.concatenate(tests)) == list(range(15))
-
-
 def test_a_model_that_memorises_noise_earns_no_held_out_score():
     X, y = np.random.default_rng(0).normal(size=(2, 40, 5))
     memoriser = EvoMLPRegressor(hidden_size=10, alpha=0, **QUICK).fit(X, y[:, 0])
     assert memoriser.score(X, y[:, 0]) > 0.99
-    assert validate(memoriser, X, y[:, 0]).scores.loc["evonet", "R2"] < 0
+    assert validate(Model.of(memoriser), X, y[:, 0]).scores().loc["evonet", "R2"] < 0
 
 
 def test_a_comparison_is_repeatable_and_gives_each_method_the_same_work():
@@ -101,13 +94,25 @@ def test_classifiers_are_compared_at_equal_time_too():
 def test_responses_equal_scikit_learns_partial_dependence():
     model, X, _ = fitted("regressor")
     expected = partial_dependence(model, X, [0, 1], grid_resolution=4)
-    ours = effects.response(Model.of(model), X, ["x1", "x2"], expected["grid_values"])
+    rows = effects.moved(Model.of(model), X, ["x1", "x2"], expected["grid_values"])
+    ours = effects.mean_outputs(Model.of(model).outputs, rows, np.ones(rows.shape[:-1]))
     np.testing.assert_allclose(ours[..., 0], expected["average"][0])
+
+
+def test_local_effects_ignore_what_a_model_says_where_there_are_no_rows():
+    first = np.linspace(0, 1, 500)
+    X, grid = np.column_stack([first, first + 0.01 * np.sin(900 * first)]), np.linspace(0, 1, 41)
+
+    def wild_off_the_diagonal(rows):
+        return (2 * rows[:, 0] + 100 * (np.abs(rows[:, 0] - rows[:, 1]) > 0.2))[:, None]
+
+    curve = effects.local_effects(wild_off_the_diagonal, X, 0, grid)
+    np.testing.assert_allclose(curve[:, 0], 2 * grid, atol=1e-9)
 
 
 def test_importance_is_twice_an_additive_inputs_share_of_the_variance():
     model, X, y = fitted("regressor")
-    table = effects.importances(Model.of(model), X, y)
+    (table,) = effects.importances(Model.of(model), X, y)
     assert table["mean"].tolist() == pytest.approx(
         2 * np.var([np.sin(X[:, 0]), 0.3 * X[:, 1] ** 2], axis=1) / y.var(), rel=0.15
     )

@@ -2,25 +2,23 @@ import errno
 import io
 import json
 import os
-import shlex
 import shutil
+import signal
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from typer.testing import CliRunner
 
 import evonet
-from evonet.cli import app
+from evonet.cli.terminal import CLEAN_UPS, emit
+from evonet.cli.workspace import output_folder
+from evonet.tables.writing import to_workbook
 from evonet.training.stopping import Stopping
-from tests.samples import AWKWARD, fitted, mixed, run_python
-
-
-def run(command, status=0):
-    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
+from tests.samples import AWKWARD, fitted, mixed, run, run_python
 
 
 def read(result):
@@ -96,18 +94,16 @@ def test_predict_keeps_the_table_and_notes_what_is_unusual(here):
     rows = pd.DataFrame(
         {"heat": [60.5, 500, 60], "alloy": ["steel", "gold", "tin"], "turns": [4, 4, None]}
     )
-    mean, std = evonet.load("out/model.json").predict(rows, return_std=True)
+    model = evonet.load("out/model.json")
     assert result.stdout.startswith(
-        "id,Turns,alloy,heat,prediction,lower_90,upper_90\n007,4,steel,60.5,"
+        "id,Turns,alloy,heat,prediction,lower_90,upper_90,flag\n007,4,steel,60.5,"
     )
-    assert read(result).prediction.tolist() == pytest.approx(mean, rel=1e-14)
-    np.testing.assert_allclose(read(result).upper_90, mean + 1.6449 * std, rtol=1e-4)
-    for fact in (
-        "'heat' is outside its training range",
-        "unseen category in row 3: 'gold'",
-        "missing in row 4",
-    ):
-        assert fact in result.stderr
+    assert read(result).prediction.tolist() == pytest.approx(model.predict(rows), rel=1e-14)
+    np.testing.assert_allclose(read(result).upper_90, model.predict_interval(rows)[1])
+    usual, strange, incomplete = read(result).flag.fillna("")
+    assert (usual, incomplete) == ("", "turns is missing")
+    assert "heat is outside its training range" in strange and "alloy has an unseen" in strange
+    assert "In row 4: turns is missing." in result.stderr
     assert json.loads(run("predict out/model.json new.csv --json").stdout)[0]["id"] == "007"
 
 
@@ -153,7 +149,7 @@ def test_export_and_optimize(here):
     best = json.loads(
         run("optimize out/model.json --goal max --fix alloy=tin --bound heat=20:40 --json").stdout
     )
-    assert best["x"] == {"heat": 40, "alloy": "tin", "turns": 4}
+    assert best["x"] == {"heat": 40, "alloy": "tin", "turns": pytest.approx(4.3, abs=0.8)}
     assert best["interval_90"][0] < best["prediction"] < best["interval_90"][1]
     assert "No allowed inputs reach 99" in run("optimize out/model.json --goal 99").stderr
 
@@ -218,3 +214,46 @@ def test_ctrl_c_saves_the_best_network_beside_the_earlier_results(here, monkeypa
     run("fit table.csv --out out", 130)
     assert before.items() < snapshot(here).items()
     assert evonet.load("out/interrupted-model.json")[-1].n_generations_ == 1
+
+
+def test_codes_are_predicted_as_they_were_fitted(here):
+    codes = mixed().assign(alloy=["01", "1.1", "1.10"] * 50)
+    codes.assign(strength=codes.strength + [0, 20, 40] * 50).to_csv("codes.csv", index=False)
+    run("fit codes.csv --category alloy --max-weights 8 --out codes")
+    result = read(run("predict codes/model.json codes.csv"))
+    assert (result.prediction - result.strength).abs().median() < 2
+    assert not result.flag.fillna("").str.contains("unseen").any()
+
+
+def test_a_new_folder_is_taken_at_once_and_given_back_if_the_run_fails(here):
+    with CLEAN_UPS:
+        assert output_folder(None, "same") != output_folder(None, "same")
+    run("fit table.csv --hidden-size big", 2)
+    assert not list(here.glob("evonet-*"))
+
+
+def test_sigterm_leaves_no_draft(here, monkeypatch):
+    before = snapshot(here)
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+    run("predict out/model.json table.csv --out predicted.csv", 143)
+    assert snapshot(here) == before
+
+
+def test_what_windows_reports_for_a_denied_folder_and_a_closed_pipe(here, monkeypatch):
+    def fail(number):
+        def raising(*_, **__):
+            raise OSError(number, os.strerror(number))
+
+        return raising
+
+    monkeypatch.setattr(Path, "touch", fail(errno.EACCES))
+    assert "cannot write there" in run("fit table.csv --out out", 2).stderr
+    closed = SimpleNamespace(buffer=SimpleNamespace(write=fail(errno.EINVAL)))
+    monkeypatch.setattr(sys, "stdout", closed)
+    with pytest.raises(BrokenPipeError):
+        emit("text")
+
+
+def test_a_table_too_wide_for_a_sheet_is_refused():
+    with pytest.raises(ValueError, match="16,384 columns"):
+        to_workbook(pd.DataFrame(np.zeros((1, 16_385))))

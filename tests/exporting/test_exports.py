@@ -11,8 +11,10 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 
 import evonet
+from evonet.exporting.latex_text import escaped
 from evonet.model import Model
 from tests.samples import AWKWARD, MODELS, fitted, outputs, with_random_graph
 
@@ -206,7 +208,7 @@ def test_latex_worked_by_hand(name):
 def test_latex_compiles(name, tmp_path):
     formula = evonet.export(Case(name).model, "latex")
     preamble = "\\documentclass{article}\\usepackage{amsmath}"
-    preamble += "".join(f"\\DeclareUnicodeCharacter{{{ord(c):04X}}}{{?}}" for c in "温度°")
+    formula += escaped("σ (MPa) ΔT ≤ 5 µm² CO₂ ℃ Größe ą«» Ж ½ 🙂")
     (tmp_path / "model.tex").write_text(
         f"{preamble}\\begin{{document}}\n{formula}\\end{{document}}", "utf-8"
     )
@@ -217,3 +219,29 @@ def test_names_come_through_python_unchanged():
     module = {}
     exec(evonet.export(fitted("awkward classes")[0], "python"), module)
     assert module["INPUTS"][3:] == AWKWARD
+
+
+def test_greek_letters_and_raised_digits_keep_their_meaning_in_latex():
+    assert escaped("σ m²") == r"\ensuremath{\sigma} m\textsuperscript{2}"
+
+
+@needs("octave-cli")
+def test_matlab_takes_a_category_as_a_number_or_a_logical(tmp_path):
+    X = pd.DataFrame({"size": ["0.123456", "0.123457"] * 20, "on": ["true"] * 20 + ["false"] * 20})
+    y = 5.0 * (X["size"] == "0.123456") + (X.on == "true")
+    model = make_pipeline(evonet.TableEncoder(), evonet.EvoMLPRegressor(random_state=0)).fit(X, y)
+    evonet.export(model, "matlab", tmp_path / "evonet_predict.m")
+    call = "printf('%g ', evonet_predict({0.123456, true; 0.123457, false; '0.123456', 'false'}))"
+    results = run("octave-cli", "--norc", "--eval", call, cwd=tmp_path).split()
+    assert [*map(float, results)] == pytest.approx([6, 0, 5], abs=0.01)
+
+
+def test_excels_formulas_stay_within_its_limit_for_long_names_and_large_ensembles():
+    X, quick = np.arange(400.0)[:, None], {"hidden_size": 1, "refiner": None, "n_generations": 1}
+    classes = [f"class {k % 200} " + "of a long name " * 20 for k in range(400)]
+    for model in (
+        evonet.EvoMLPClassifier(**quick).fit(X, classes),
+        evonet.EvoMLPRegressor(n_ensemble=300, population_size=2, **quick).fit(X, X[:, 0]),
+    ):
+        book = openpyxl.load_workbook(io.BytesIO(evonet.export(model, "excel")))
+        assert max(len(str(cell)) for sheet in book for row in sheet.values for cell in row) < 8192

@@ -74,12 +74,12 @@ def test_each_input_is_offered_the_transforms_that_suit_it():
         rng.uniform(2, 3, 200),
         rng.normal(size=200),
         rng.standard_t(1, 200),
-        np.arange(200) % 3,
+        np.arange(200) % 4,
     )
     rows = Rows(np.column_stack(columns), np.zeros((200, 1)), np.ones(200))
     scaling = with_transforms(Scaling.standard(rows.inputs, rows.weights), rows)
     offered = [(scaling.columns[index], type(kind)) for index, kind in scaling.transforms.items()]
-    assert offered == [(0, Log), (2, Warp), (3, Step), (3, Step)]
+    assert offered == [(0, Log), (2, Warp), (3, Step), (3, Step), (3, Step)]
     assert np.isfinite(scaling.apply(np.array([[-1.0, 0, 0, 0]]))).all()
 
 

@@ -27,7 +27,7 @@ class Page(HTMLParser):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_kind_of_model_gets_one_self_contained_page(name, tmp_path):
     page = Page(*fitted(name), tmp_path)
-    assert len(page.links) >= 7 and all(link.startswith("data:image/png") for link in page.links)
+    assert len(page.links) >= 6 and all(link.startswith("data:image/png") for link in page.links)
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
 
 
@@ -51,4 +51,4 @@ def test_suspect_rows_are_named_by_the_tables_index(tmp_path):
     X, y = smooth(noise=0.1)
     X, y[17] = pd.DataFrame(X, range(1000, 1200), ["a", "b"]), 50
     texts = Page(evonet.EvoMLPRegressor(**QUICK).fit(X, y), X, y, tmp_path).texts
-    assert any("in 1 row: 1017. Every row was kept" in t and "--robust" in t for t in texts)
+    assert any("in 1 row: row 1017. Every row was kept" in t and "--robust" in t for t in texts)

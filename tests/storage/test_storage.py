@@ -64,11 +64,26 @@ def test_a_version_1_file_is_whole_and_survives_being_saved_again(tmp_path):
 
 
 def test_a_version_2_file_still_predicts_what_it_did():
-    """A pipeline with a graph of several kinds of unit, with limits and a log; generated data."""
+    """A pipeline with a graph for two targets, one of them on a log scale; generated data."""
     table = pd.DataFrame({"dose": [0.5, 3000, None], "kind": ["a", "b", "c"]})
-    mean, std = evonet.load(VERSION_2).predict(table, return_std=True)
-    assert mean == pytest.approx([3.33640623334, -159.060469402, 3.49891219483], rel=1e-9)
-    assert std == pytest.approx([0.108737902772, 5622.47013209, 0.108526225377], rel=1e-9)
+    model = evonet.load(VERSION_2)
+    mean, std = model.predict(table, return_std=True)
+    assert mean.ravel() == pytest.approx(
+        [3.10972157034, 0.248988914022, 5.1345020839, 2587.115, 3.79345481172, 8.82790828553]
+    )
+    assert std.ravel() == pytest.approx(
+        [
+            0.395793690384,
+            0.0457722580611,
+            3.00315603408,
+            2407.06089481,
+            1.01687771469,
+            66.0418694052,
+        ]
+    )
+    assert model.predict_interval(table)[0].ravel() == pytest.approx(
+        [2.46019642613, 0.173700249337, 0.95, 0.0405, 2.12097956848, 0.0405]
+    )
 
 
 def test_code_is_not_saved_and_a_loaded_model_can_train_on(tmp_path):

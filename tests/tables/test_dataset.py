@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from evonet import TableEncoder
-from evonet.tables import split_table
+from evonet.tables import read_sheet, split_table
+from evonet.tables.reading import read_dataset
 from evonet.tables.writing import to_csv
 from tests.samples import mixed
 
@@ -25,10 +26,12 @@ def test_the_task_is_inferred_and_can_be_overridden(target, task):
         assert split_table(table, task="classification").task == "classification"
 
 
-def test_targets_go_by_name_in_any_case_or_by_number():
-    assert list(split_table(mixed(), ["Strength", "3"]).y) == ["strength", "turns"]
+def test_targets_go_by_name_in_any_case_or_by_number(tmp_path):
+    mixed().to_csv(tmp_path / "table.csv", index=False)
+    sheet = read_sheet(tmp_path / "table.csv")
+    assert list(read_dataset(sheet, ["Strength", "3"]).y) == ["strength", "turns"]
     with pytest.raises(ValueError, match="no column 'z'; the columns are 'heat', 'alloy'"):
-        split_table(mixed(), ["z"])
+        read_dataset(sheet, ["z"])
 
 
 def test_labels_dates_and_rows_without_a_target_are_left_out_and_counted():
@@ -42,7 +45,7 @@ def test_labels_dates_and_rows_without_a_target_are_left_out_and_counted():
     for fact in (
         "2 of 40 rows",
         "'day': it holds dates",
-        "'sample': its 38 different",
+        "'sample': it names or numbers",
         "1 in 'heat'",
         "'Tin.', 'tin'",
     ):

@@ -26,7 +26,9 @@ class _Costs(NamedTuple):
     block: float  # of units that share their kind and their sources
     product: float  # instead of that
     naming: float  # a factor on the cost of every choice
-    scarcity: float  # added to that factor, over the number of rows that are left to measure the noise
+    scarcity: (
+        float  # added to that factor, over the number of rows that are left to measure the noise
+    )
 
 
 # The noise of a few rows is easily underestimated, and then any input seems to explain it.

@@ -71,7 +71,9 @@ class Plans:
             target = scaled[:, 0] - scaled[:, 0].min() + 1
         logs = inputs[:, np.subtract(self.logs, 1)]
         logs = logs - np.average(logs, axis=0, weights=weights)
-        powers = np.linalg.lstsq(logs * weights[:, None] ** 0.5, np.log(target) * weights**0.5, 0.01)
+        powers = np.linalg.lstsq(
+            logs * weights[:, None] ** 0.5, np.log(target) * weights**0.5, 0.01
+        )
         return [self.draft.add_unit("exp", dict(zip(self.logs, powers[0].tolist(), strict=True)))]
 
     def quadratic(self) -> list[int] | None:

@@ -48,7 +48,7 @@ def steepen(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     if not units or not parent.tries("steepen", unit := pick(units, rng)):
         return None
     links, signs = parent.draft.links[unit], np.sign(parent.values[unit])
-    source = list(links)[np.abs(list(links.values()) * parent.deviations[list(links)]).argmax()]
+    source = max(links, key=lambda node: float(abs(links[node] * parent.deviations[node])))
     if np.abs(parent.values[unit]) @ parent.shares < _SATURATED or source == BIAS:
         return None
     # The edge stays where it parts the rows as the unit does now.

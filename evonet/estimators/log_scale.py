@@ -1,0 +1,66 @@
+"""A second search, on the logarithm of a target that spans decades.
+
+Where the noise is a share of the value, as it is for lives and rates, squared error would fit the
+noise of the largest rows and neglect the smallest.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from evonet.estimators.fit import Fit
+from evonet.network.network import Network
+from evonet.network.scaling import LogTarget, Scaling
+from evonet.search import Problem
+
+_LEAST_SPAN = 10  # from the lowest tenth of the targets to the highest
+_HEADROOM = (
+    5  # over the largest training target, or one outlying input could make a wild prediction
+)
+_LEAST_GAIN = 0.6  # in nats for each row; a smaller gain has often meant a larger RMSE
+_NEARLY_EXACT = 0.9999  # as R²
+
+
+def on_log_scale(problem: Problem) -> Problem | None:
+    """The same problem for the target's logarithm, if that is worth a search."""
+    _, target, weights = problem.rows
+    if not (problem.warps and problem.classes is None and problem.output_activation == "identity"):
+        return None
+    low, high = np.quantile(target, [0.1, 0.9])
+    if target.min() <= 0 or high < _LEAST_SPAN * low:
+        return None
+    transform = LogTarget(math.log(_HEADROOM) + math.log(target.max()))
+    scaling = replace(Scaling.standard(np.log(target), weights), transforms={0: transform})
+    return problem.revised(target_scaling=scaling)
+
+
+def leaves_room(plain: Fit) -> bool:
+    """Whether another search could do clearly better, and the user has not asked to stop."""
+    stopped = plain.outcome.stop_reason in ("interrupt", "callback", "target_loss")
+    return not stopped and plain.skills[0] < _NEARLY_EXACT
+
+
+def likelier(plain: Fit, logged: Fit, problem: Problem) -> Fit:
+    """By the density of the held-out targets, in the user's units."""
+    _, target, weights = problem.rows
+    plain_noise, log_noise = (
+        math.log(fit.network.targets.scale[0]) + math.log(1 - fit.skills[0] + 1e-15) / 2 + fit.luck
+        for fit in (plain, logged)
+    )
+    gain = plain_noise - log_noise - np.average(np.log(target[:, 0]), weights=weights)
+
+    winner = logged if gain > _LEAST_GAIN else plain
+    if logged.outcome.stop_reason == "interrupt":
+        winner.outcome.stop_reason = "interrupt"
+    return winner
+
+
+def unbiased(network: Network, problem: Problem) -> Network:
+    """A mean of logarithms gives the median. One factor makes that the mean (Duan 1983)."""
+    if not network.targets.transforms:
+        return network
+    X, target, weights = problem.rows
+    factor = np.average(target / network.predict(X), axis=0, weights=weights)
+    targets = replace(network.targets, centre=network.targets.centre + np.log(factor))
+    return replace(network, targets=targets)

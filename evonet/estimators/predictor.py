@@ -1,0 +1,106 @@
+"""What fitted networks say of new rows, and how far to trust it."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from evonet.checks import require
+from evonet.estimators.fit import Fit
+from evonet.uncertainty.region import Region
+from evonet.uncertainty.spread import noise_and_drift
+from evonet.uncertainty.tails import LEVEL, reach
+
+_HALF_DOUBT = 1.5  # the novelty at which a row gets half of all the doubt that it can get
+_LEAST_LEAD = 0.01  # of the likeliest class, that a gap may leave
+_LEAST_SHARE = 0.5  # of the least training target, or of the prediction, for a lower bound
+
+
+class Doubt(NamedTuple):
+    """What is unsure about some rows, beyond the noise."""
+
+    novelty: np.ndarray  # above 1, a row is unlike the training rows
+    outputs: np.ndarray  # the mean over the values that its unknown features could have
+    variance: np.ndarray  # that both add to each output
+
+
+class Predictor(NamedTuple):
+    """The mean of some networks. Its methods take checked rows, and give a column for each output.
+
+    ``unknown`` marks the features whose values only stand in for missing ones. A model from the
+    first file format has no ``region``, and so no doubt.
+    """
+
+    fits: list[Fit]
+    region: Region | None
+
+    def outputs(self, X: np.ndarray) -> np.ndarray:
+        """The targets, or the probability of each class."""
+        return self._mean_of(lambda fit: fit.outputs(X))
+
+    def doubt(self, X: np.ndarray, unknown: np.ndarray | None = None) -> Doubt:
+        outputs = self.outputs(X)
+        means, variance, region = outputs.copy(), np.zeros_like(outputs), self.region
+        if region is None:
+            return Doubt(np.zeros(len(X)), means, variance)
+        if unknown is not None and (gaps := unknown.any(axis=1)).any():
+            stand_ins, X = region.stand_ins(X[gaps], unknown[gaps]), X.copy()
+            X[gaps] = next(stand_ins)  # a row is not strange for the value that filled its gap
+            possible = np.array([self.outputs(X[gaps]), *map(self.outputs, stand_ins)])
+            means[gaps] = possible.mean(axis=0)
+            variance[gaps] = np.square(possible - outputs[gaps]).mean(axis=0)
+        novelty, nearest = region.novelty(X)
+        if (novel := novelty > 1).any():
+            # Nothing vouches for the change from the nearest row, nor for the lack of one.
+            change = outputs[novel] - self.outputs(region.inputs[nearest[novel]])
+            usual = self.outputs(region.inputs).var(axis=0)
+            variance[novel] += _share(novelty[novel]) ** 2 * (np.square(change) + usual)
+        return Doubt(novelty, means, variance)
+
+    def std(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:
+        def of_member(fit: Fit) -> np.ndarray:
+            return np.hypot(*noise_and_drift(fit.network, fit.spreads, X))
+
+        return np.hypot(self._mean_of(of_member), np.sqrt(doubt.variance))
+
+    def interval(self, X: np.ndarray, doubt: Doubt, level: float = LEVEL) -> np.ndarray:
+        """The lower bounds, and the upper."""
+        holds = isinstance(level, float | np.floating) and 0 < level < 1
+        require("level", level, bool(holds), "between 0 and 1, such as 0.9")
+        z, outputs = float(ndtri((1 + level) / 2)), self.outputs(X)
+
+        def of_member(fit: Fit) -> np.ndarray:
+            noise, drift = noise_and_drift(fit.network, fit.spreads, X)
+            reaches = np.transpose([reach(spread.tails, z) for spread in fit.spreads])
+            return np.hypot(reaches[:, None] * noise, z * drift)
+
+        below, above = np.hypot(self._mean_of(of_member), z * np.sqrt(doubt.variance))
+        # A target that was never negative stays so, unless the formula leaves the rows to say it.
+        least = np.array([spread.least_target for spread in self.fits[0].spreads])
+        floor = _LEAST_SHARE * np.where(outputs > 0, np.minimum(least, outputs), least)
+        bounded = (least >= 0) & ((outputs > 0) | (doubt.novelty <= 1)[:, None])
+        floor = np.where(bounded, floor, -np.inf)
+        return np.stack([np.maximum(outputs - below, floor), np.maximum(outputs, floor) + above])
+
+    def cautious_probabilities(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:
+        """Moved towards equality, as far as the doubt asks. The likeliest class stays the same."""
+        chances, rows = self.outputs(X), np.arange(len(X))
+        equal, likeliest = 1 / chances.shape[1], chances.argmax(axis=1)
+        lead, likely_lead = (own[rows, likeliest] - equal for own in (chances, doubt.outputs))
+        kept = np.clip(likely_lead / np.maximum(lead, 1e-12), _LEAST_LEAD, 1)[:, None]
+        return chances + (1 - kept * (1 - _share(doubt.novelty))) * (equal - chances)
+
+    def _mean_of(self, compute: Callable[[Fit], np.ndarray]) -> np.ndarray:
+        """Over the members, holding one's result at a time."""
+        first, *others = self.fits
+        total = compute(first)
+        for fit in others:
+            total += compute(fit)
+        return total / len(self.fits) if others else total
+
+
+def _share(novelty: np.ndarray) -> np.ndarray:
+    """From 0 inside the region to 1 far outside it, as a column."""
+    excess = np.maximum(novelty - 1, 0)[:, None]
+    return excess / (excess + _HALF_DOUBT - 1)
