@@ -1,9 +1,11 @@
 """python -m experiments NAME [--data DIR] [--out DIR] [--quick]"""
 
 import argparse
+import warnings
 from importlib import import_module
 from pathlib import Path
 
+from evonet import NoSkillWarning
 from experiments.setting import Setting
 
 STUDIES = ["fatigue", "mine", "timber", "ant_colony", "learning_rate"]
@@ -35,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     if options.data and not options.data.is_dir():
         parser.error(f"--data {options.data} is not a folder")
+    warnings.simplefilter("ignore", NoSkillWarning)  # the tables show where a fit has failed
     kind = "studies" if options.name in STUDIES else "benchmarks"
     import_module(f"experiments.{kind}.{options.name}").run(
         Setting(options.data, options.out, options.quick)

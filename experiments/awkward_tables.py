@@ -65,6 +65,12 @@ def _growing_noise(rng: np.random.Generator) -> Made:
     return Z, (6 + _curve(Z)) * (1 + 0.2 * rng.normal(size=len(Z))), n
 
 
+def _replicates(rng: np.random.Generator) -> Made:
+    Z, y, n = _plain(rng, 100)
+    rows = np.r_[np.repeat(np.arange(n), 3), np.arange(n, len(y))]
+    return Z[rows], y[rows] + rng.normal(0, 0.05, len(rows)), 3 * n
+
+
 def _pure_noise(rng: np.random.Generator) -> Made:
     Z, y, n = _plain(rng, 100, 10)
     return Z, rng.normal(size=len(y)), n
@@ -116,6 +122,7 @@ TABLES: dict[str, Callable[[np.random.Generator], Made]] = {
     "46 irrelevant inputs": lambda rng: _plain(rng, 400, 50),
     "near-duplicate columns": _near_duplicates,
     "noise that grows with the target": _growing_noise,
+    "100 specimens, each measured three times": _replicates,
     "pure noise": _pure_noise,
     "30 rows, 20 inputs": _dense_line(30, 20),
     "120 rows, 100 inputs": _dense_line(120, 100),

@@ -11,10 +11,12 @@ import pandas as pd
 from evonet.analysis.comparison import load_kernels
 from evonet.estimators import ESTIMATORS, fitting, log_scale
 from evonet.network.network import Network
+from evonet.network.rows import Rows
 from evonet.search import criteria
 from evonet.search.graph import founders, operators, screening
 from evonet.search.graph.space import GraphSpace
 from experiments import tables
+from experiments.awkward_tables import losses_on
 from experiments.benchmarks import formulas
 from experiments.measuring import clipped_mean, geometric_mean, trial
 from experiments.rivals import restarts
@@ -50,9 +52,6 @@ CHANGES = {
     ),
     "tanh units alone": Change({"activation": "tanh"}),
     "no logarithms, warps or steps": Change({"warp": None}),
-    "no second search on the target's logarithm": Change(
-        patched=lambda: patch.object(log_scale, "on_log_scale", lambda _: None), task="regression"
-    ),
     "the evidence without left-out rows": Change(
         patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
     ),
@@ -73,6 +72,18 @@ CHANGES = {
     ),
 }
 
+# Parts that the suites never call on, each with the generated table that it is there for.
+SPECIAL_CASES = {
+    "no second search on the target's logarithm": (
+        "skewed target",
+        lambda: patch.object(log_scale, "on_log_scale", lambda _: None),
+    ),
+    "replicates searched one by one": (
+        "100 specimens, each measured three times",
+        lambda: patch.object(Rows, "by_setting", lambda rows: rows),
+    ),
+}
+
 
 def run(setting: Setting) -> None:
     load_kernels()
@@ -90,6 +101,13 @@ def run(setting: Setting) -> None:
         "Held-out loss relative to the default",
         pd.DataFrame(columns).sort_values("classification", ascending=False),
     )
+    special = {}
+    for name, (kind, patched) in list(SPECIAL_CASES.items())[:count]:
+        default = [losses_on(kind, seed)["evonet"] for seed in setting.seeds(5)]
+        with patched():
+            changed = [losses_on(kind, seed)["evonet"] for seed in setting.seeds(5)]
+        special[name] = {"generated table": kind, "loss": np.mean(changed) / np.mean(default)}
+    show("The special cases, relative to the default", pd.DataFrame(special).T)
 
 
 def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> pd.Series:
