@@ -12,9 +12,11 @@ _HOMES = {
     "evonet.refinement": ["LBFGS", "LM", "Backprop", "Refiner"],
     "evonet.tables": ["TableEncoder", "read_table"],
     "evonet.model": ["Pipeline"],
+    "evonet.forecasting": ["Forecaster"],
     "evonet.storage": ["load", "save"],
     "evonet.exporting": ["export"],
-    "evonet.analysis": ["compare", "optimize_inputs", "predict_table"],
+    "evonet.analysis": ["compare", "predict_table"],
+    "evonet.optimisation": ["optimize_inputs"],
     "evonet.reporting": ["report"],
 }
 __all__ = [name for names in _HOMES.values() for name in names] + ["plotting"]

@@ -46,3 +46,8 @@ def check_number(
 
 def check_flag(name: str, value: Any) -> None:
     require(name, value, not isinstance(value, str) and value in (True, False), "True or False")
+
+
+def check_level(level: Any) -> None:
+    holds = isinstance(level, Real) and 0 < float(level) < 1
+    require("level", level, holds, "between 0 and 1, such as 0.9")

@@ -8,6 +8,7 @@ LIMITS = {
     "cells in a table": 500_000_000,
     "inputs": 50_000,
     "classes or targets": 200,
+    "steps in a series": 10_000_000,
     "hidden units": 1000,
     "weights in a network": 2_000_000,
     "genes in a population": 200_000_000,

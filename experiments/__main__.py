@@ -16,6 +16,8 @@ BENCHMARKS = [
     "ablation",
     "robustness",
     "intervals",
+    "settings",
+    "forecasts",
     "speed",
     "scale",
     "interfaces",

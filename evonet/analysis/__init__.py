@@ -1,7 +1,6 @@
-"""Questions about a model or a table: how good, what is best, which method."""
+"""Questions about a model or a table: how good, how sure, which method."""
 
 from evonet.analysis.comparison import compare
-from evonet.analysis.optimisation import optimize_inputs
 from evonet.analysis.prediction import predict_table
 
-__all__ = ["compare", "optimize_inputs", "predict_table"]
+__all__ = ["compare", "predict_table"]

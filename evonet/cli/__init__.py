@@ -7,6 +7,7 @@ from evonet.cli.compare import compare
 from evonet.cli.demo import demo
 from evonet.cli.export import export
 from evonet.cli.fit import fit
+from evonet.cli.forecast import forecast
 from evonet.cli.optimize import optimize
 from evonet.cli.predict import predict
 from evonet.cli.terminal import explaining_errors
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in fit, predict, export, optimize, compare, demo:
+for command in fit, predict, export, optimize, forecast, compare, demo:
     app.command()(explaining_errors(command))
 
 

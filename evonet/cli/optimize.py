@@ -1,88 +1,161 @@
 """evonet optimize"""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 from evonet.cli import options
 from evonet.cli.options import option
 from evonet.cli.terminal import emit_json, note, say, say_table
+from evonet.cli.workspace import output_folder, spare_inputs
+
+if TYPE_CHECKING:
+    from evonet.optimisation import Optimum
+
+Texts = list[str] | None
+_SHOWN_TRADE_OFFS = 8
 
 
 def optimize(
     model: options.ModelFile,
-    goal: Annotated[str, option("What the prediction should be.", "max|min|VALUE")],
-    fix: Annotated[
-        list[str] | None, option("Hold an input at a value; may be repeated.", "NAME=V")
+    goal: Annotated[
+        list[str],
+        option("What is wanted. Repeat it, with --output, to trade off.", "max|min|VALUE"),
+    ],
+    output: Annotated[
+        Texts, option("What each goal is for: a target, a class, an input or a formula.", "NAME")
     ] = None,
+    require: Annotated[
+        Texts, option("A condition, such as 'water <= 0.5 * cement'; may be repeated.", "RULE")
+    ] = None,
+    fix: Annotated[Texts, option("Hold an input at a value; may be repeated.", "NAME=V")] = None,
     bound: Annotated[
-        list[str] | None,
+        Texts,
         option(
             "An input's range, or a category's choices as A:B:C. Default: as in training.",
             "NAME=LO:HI",
         ),
     ] = None,
     integer: Annotated[
-        list[str] | None,
-        option(
-            "An input that takes whole numbers, or `none`. Default: those that did in training.",
-            "NAME",
-        ),
+        Texts,
+        option("An input that takes whole numbers, or `none`. Default: as in training.", "NAME"),
     ] = None,
-    output: Annotated[
-        str | None, option("The target or class, where there are several.", "NAME")
+    anywhere: Annotated[
+        bool, Option("--anywhere", help="Allow settings that are unlike every training row.")
+    ] = False,
+    out: Annotated[
+        Path | None, option("The folder for a trade-off's files. Default: a new one, here.", "DIR")
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
 ) -> None:
-    """Find the inputs that give the best prediction."""
-    from evonet.analysis.optimisation import optimize_inputs
+    """Find the best settings that are like the training rows.
+
+    With several goals, it writes their trade-offs as front.csv and front.png.
+    """
     from evonet.model import Model
+    from evonet.optimisation import optimize_inputs
     from evonet.storage import load
-    from evonet.tables.columns import listed
-    from evonet.uncertainty.tails import Z_SCORE
 
     view = Model.of(load(model))
-    names = view.input_names
+    names, keys = view.input_names, output or (view.target_names if len(goal) > 1 else [None])
+    if len(set(keys)) != len(goal) or len(keys) != len(goal):
+        raise ValueError(f"Each --goal needs its own --output; got {len(goal)} goals for {keys}.")
     bounds = {name: text.split(":") for name, text in _assignments("--bound", bound, names).items()}
+    folder = output_folder(out, "front") if len(goal) > 1 else None
     best = optimize_inputs(
-        view, _goal(goal), bounds, _assignments("--fix", fix, names),
-        integers=[] if integer == ["none"] else integer or None, output=output, random_state=seed,
+        view, dict(zip(keys, map(_aim, goal), strict=True)), bounds, _assignments("--fix", fix, names),
+        integers=[] if integer == ["none"] else integer or None, require=require or (),
+        anywhere=anywhere, random_state=seed,
     )  # fmt: skip
-    if best.outside:
-        note(f"Outside the training range, so this is an extrapolation: {listed(best.outside)}.")
-    interval = (
-        None
-        if best.std is None
-        else [best.prediction + sign * Z_SCORE * best.std for sign in (-1, 1)]
-    )
-    if goal not in ("max", "min") and abs(best.prediction - float(goal)) > (best.std or 0.01):
-        note(f"No allowed inputs reach {goal}; these come nearest.")
+    note(*_cautions(best))
+    paths = _write_front(best, folder, model) if folder else {}
     if as_json:
-        emit_json(
-            {
-                "x": best.x.to_dict(),
-                "prediction": best.prediction,
-                "std": best.std,
-                "interval_90": interval,
-            }
+        emit_json(_summary(best) | paths)
+    else:
+        _show(best, paths)
+
+
+def _cautions(best: "Optimum") -> list[str]:
+    from evonet.tables.columns import listed
+
+    cautions, (aim, *others) = [], best.goals.values()
+    if best.outside:
+        cautions.append(
+            f"Outside the training range, so this is an extrapolation: {listed(best.outside)}."
         )
-        return
+    elif best.extrapolates:
+        cautions.append(
+            "These settings are unlike every training row, so this is an extrapolation."
+        )
+    if not (others or isinstance(aim, str)) and abs(best.prediction - aim) > (best.std or 0.01):
+        cautions.append(f"No allowed inputs reach {aim:g}; these come nearest.")
+    return cautions
+
+
+def _write_front(best: "Optimum", folder: Path, model: Path) -> dict[str, str]:
+    from evonet.files import write_files
+    from evonet.plotting import FrontDisplay
+    from evonet.plotting.display import blank_axes, to_png
+    from evonet.tables.writing import csv_file
+
+    display, table, figure = FrontDisplay(best), folder / "front.csv", folder / "front.png"
+    files = {
+        table: csv_file(best.front),
+        figure: to_png(display.plot(blank_axes(display.size)).figure_),
+    }
+    spare_inputs(files, model)
+    write_files(files)
+    return {"front_csv": str(table), "front_png": str(figure)}
+
+
+def _summary(best: "Optimum") -> dict[str, Any]:
+    first = best.outputs.reindex([next(iter(best.goals))]).iloc[0]
+    tables = {"nearest": best.nearest, "alternatives": best.alternatives, "front": best.front}
+    return {
+        "x": best.x.to_dict(),
+        "prediction": best.prediction,
+        "std": best.std,
+        "interval_90": None if best.std is None else [first.lower_90, first.upper_90],
+        "outputs": best.outputs.to_dict("index"),
+        "extrapolates": best.extrapolates,
+    } | {name: table.to_dict("records") for name, table in tables.items()}
+
+
+def _show(best: "Optimum", paths: dict[str, str]) -> None:
+    def show(title: str, table: Any) -> None:
+        if len(table):
+            say(f"\n{title}")
+            rows = table.loc[:, ~table.columns.str.match("(lower|upper)_90_")].T.itertuples()
+            say_table(["", *map(str, range(1, len(table) + 1))], rows)
+
+    if paths:
+        say("The most even compromise:")
     say_table(
         ["input", "value"],
         [(k, v if isinstance(v, str) else f"{v:.7g}") for k, v in best.x.items()],
     )
-    within = f" (90% interval {interval[0]:.6g} to {interval[1]:.6g})" if interval else ""
-    say(f"Predicted {view.output_names[view.output_index(output)]}: {best.prediction:.6g}{within}")
+    for name, (value, *bounds) in zip(best.outputs.index, best.outputs.to_numpy(), strict=True):
+        within = " (90% interval {:.6g} to {:.6g})".format(*bounds) if bounds else ""
+        say(f"Predicted {name}: {value:.6g}{within}")
+    show("The nearest real rows, as measured:", best.nearest)
+    show("Other settings that are nearly as good:", best.alternatives)
+    if paths:
+        step = -(-len(best.front) // _SHOWN_TRADE_OFFS)
+        show(f"Some of the {len(best.front)} trade-offs:", best.front[::step])
+        say(f"Wrote {' and '.join(paths.values())}.")
 
 
-def _goal(text: str) -> Any:
+def _aim(text: str) -> Any:
     try:
         return float(text)
     except ValueError:
         return text
 
 
-def _assignments(flag: str, texts: list[str] | None, names: Sequence[str]) -> dict[str, str]:
+def _assignments(flag: str, texts: Texts, names: Sequence[str]) -> dict[str, str]:
     values = {}
     for text in texts or []:
         # A name may itself hold "=", so the model's own names are tried first.

@@ -37,7 +37,7 @@ def predict(
     from evonet.tables import read_sheet
     from evonet.tables.columns import named, unused_name
     from evonet.tables.reading import read_inputs
-    from evonet.tables.writing import to_csv, to_json, to_workbook
+    from evonet.tables.writing import text_file, to_csv, to_json, to_workbook
 
     view = Model.of(load(model))
     source = read_sheet(table, sheet, encoding, header_row=header_row, decimal=decimal)
@@ -60,8 +60,8 @@ def predict(
         write_files({out: to_workbook(result, texts)})
         return
     text = to_json(result, texts) if as_json else to_csv(result)
-    if out:  # Excel takes a CSV file for UTF-8 only if it starts with this mark
-        write_files({out: text.encode("utf-8" if text.isascii() else "utf-8-sig")})
+    if out:
+        write_files({out: text_file(text)})
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))
     else:

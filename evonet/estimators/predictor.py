@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from evonet.checks import require
+from evonet.checks import check_level
 from evonet.estimators.fit import Fit
 from evonet.uncertainty.region import Region
 from evonet.uncertainty.spread import noise_and_drift
@@ -64,10 +64,19 @@ class Predictor(NamedTuple):
 
         return np.hypot(self._mean_of(of_member), np.sqrt(doubt.variance))
 
+    def unsureness(self, X: np.ndarray) -> np.ndarray:
+        """How far the formula itself may be off, without the noise of a measurement."""
+        outputs = np.array([fit.outputs(X) for fit in self.fits])
+        if not self.fits[0].spreads:
+            return outputs.std(axis=0)
+        own = self._mean_of(
+            lambda fit: np.hypot(*noise_and_drift(fit.network, fit.spreads, X, False))
+        )
+        return np.hypot(own, outputs.std(axis=0))
+
     def interval(self, X: np.ndarray, doubt: Doubt, level: float = LEVEL) -> np.ndarray:
         """The lower bounds, and the upper."""
-        holds = isinstance(level, float | np.floating) and 0 < level < 1
-        require("level", level, bool(holds), "between 0 and 1, such as 0.9")
+        check_level(level)
         z, outputs = float(ndtri((1 + level) / 2)), self.outputs(X)
 
         def of_member(fit: Fit) -> np.ndarray:

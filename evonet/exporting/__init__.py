@@ -7,12 +7,14 @@ from typing import Any
 from evonet.checks import check_choice
 from evonet.exporting.c import to_c
 from evonet.exporting.excel import to_excel
+from evonet.exporting.forecast import forecaster_text
 from evonet.exporting.latex import to_latex
 from evonet.exporting.matlab import to_matlab
 from evonet.exporting.onnx import to_onnx
 from evonet.exporting.python import to_python
 from evonet.exporting.text import to_text
 from evonet.files import PathLike, write_files
+from evonet.forecasting import Forecaster
 from evonet.model import Model
 
 FORMATS: dict[str, Callable[[Model], str | bytes]] = {
@@ -34,7 +36,10 @@ def export(model: Any, to: str = "python", path: PathLike | None = None) -> Any:
     If ``path`` is given, the result is written there too.
     """
     check_choice("to", to, FORMATS)
-    result = FORMATS[to](Model.of(model))
+    forecaster = isinstance(model, Forecaster)
+    if forecaster:
+        check_choice("For a forecaster, to", to, ["text"])
+    result = forecaster_text(model) if forecaster else FORMATS[to](Model.of(model))
     if path is not None:
         write_files({Path(path): result.encode() if isinstance(result, str) else result})
     return result

@@ -2,6 +2,8 @@
 
 from evonet.plotting.comparison import ComparisonDisplay
 from evonet.plotting.convergence import ConvergenceDisplay, LossCurveDisplay
+from evonet.plotting.forecast import ForecastDisplay
+from evonet.plotting.front import FrontDisplay
 from evonet.plotting.importance import ImportanceDisplay
 from evonet.plotting.length import LengthDisplay
 from evonet.plotting.network import NetworkDisplay
@@ -14,6 +16,8 @@ from evonet.plotting.surface import SurfaceDisplay
 __all__ = [
     "ComparisonDisplay",
     "ConvergenceDisplay",
+    "ForecastDisplay",
+    "FrontDisplay",
     "ImportanceDisplay",
     "LengthDisplay",
     "LossCurveDisplay",

@@ -8,9 +8,12 @@ from sklearn import pipeline
 
 import evonet
 from evonet.files import PathLike, read_bytes, write_files
+from evonet.forecasting import Forecaster
 from evonet.model import Model, Pipeline
+from evonet.storage.forecaster import describe_forecaster, read_forecaster
 from evonet.storage.migration import MIGRATIONS
 from evonet.storage.reading import read_model
+from evonet.storage.values import Document
 from evonet.storage.writing import describe_model
 
 FORMAT = "evonet-model"
@@ -18,19 +21,24 @@ VERSION = 2
 
 
 def save(model: Any, path: PathLike) -> None:
-    """Write a fitted estimator or pipeline. An existing file is replaced whole or not at all."""
+    """Write a fitted estimator, pipeline or forecaster. A file is replaced whole or not at all."""
     write_files({Path(path): to_bytes(model)})
 
 
 def to_bytes(model: Any) -> bytes:
+    return json.dumps(_describe(model), allow_nan=False).encode() + b"\n"
+
+
+def _describe(model: Any) -> Document:
     document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
-    document |= describe_model(Model.of(model))
-    document["steps"] = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
-    return json.dumps(document, allow_nan=False).encode() + b"\n"
+    if isinstance(model, Forecaster):
+        return document | {"task": "forecast"} | describe_forecaster(model, _describe)
+    steps = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
+    return document | describe_model(Model.of(model)) | {"steps": steps}
 
 
 def load(path: PathLike) -> Any:
-    """The estimator or pipeline that ``save`` wrote."""
+    """What ``save`` wrote."""
     content = read_bytes(path)
     try:
         document = json.loads(content)
@@ -44,14 +52,20 @@ def load(path: PathLike) -> Any:
             "If a newer evonet saved it, upgrade."
         )
     try:
-        for migrate in MIGRATIONS[int(version) - 1 :]:
-            document = migrate(document)
-        model = read_model(document)
-        if document["steps"] is None and model.encoder is None:
-            return model.estimator
-        steps = [step for step in (model.encoder, model.estimator) if step is not None]
-        return Pipeline(list(zip(map(str, document["steps"]), steps, strict=True)))
+        return _read(document)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: {error} is missing or unknown.") from error
     except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def _read(document: Document) -> Any:
+    if document["task"] == "forecast":
+        return read_forecaster(document, _read)
+    for migrate in MIGRATIONS[int(document["version"]) - 1 :]:
+        document = migrate(document)
+    model = read_model(document)
+    if document["steps"] is None and model.encoder is None:
+        return model.estimator
+    steps = [step for step in (model.encoder, model.estimator) if step is not None]
+    return Pipeline(list(zip(map(str, document["steps"]), steps, strict=True)))

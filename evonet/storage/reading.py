@@ -56,7 +56,7 @@ def read_model(document: Document) -> Model:
             estimator._member(member["seed"])._adopt(fit)
             for member, fit in zip(members, fits, strict=True)
         ]
-    return Model(_encoder(document["inputs"], n_features), estimator)
+    return Model(read_encoder(document["inputs"], n_features), estimator)
 
 
 def _parameters(saved: Document) -> Document:
@@ -78,7 +78,7 @@ def _classes(labels: Any, count: int) -> np.ndarray:
     return np.array(labels, dtype=object if isinstance(labels[0], str) else None)
 
 
-def _encoder(saved: list[Document] | None, n_features: int) -> TableEncoder | None:
+def read_encoder(saved: list[Document] | None, n_features: int) -> TableEncoder | None:
     if saved is None:
         return None
     encoder = TableEncoder()

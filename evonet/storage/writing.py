@@ -19,7 +19,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         raise ValueError(
             f"Only classes that are text or numbers can be saved; got {model.classes}."
         )
-    return _plain(
+    return plain(
         {
             "task": estimator.task,
             "parameters": _parameters(estimator),
@@ -104,14 +104,14 @@ def _scaling(scaling: Scaling) -> dict[str, Any]:
     return vars(scaling) | {"transforms": transforms}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """JSON's own types. It has no infinity, so an overflowed loss or an open limit is null."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return None if value in (math.inf, -math.inf) else value

@@ -33,6 +33,15 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, header=list(map(written, table.columns)), lineterminator="\n")
 
 
+def csv_file(table: pd.DataFrame) -> bytes:
+    return text_file(to_csv(table))
+
+
+def text_file(text: str) -> bytes:
+    """Excel takes a CSV file for UTF-8 only if it starts with the byte order mark."""
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
+
+
 def to_json(table: pd.DataFrame, texts: Collection[Any] = ()) -> str:
     """The columns named in ``texts`` hold labels, even where those look like numbers."""
     rows = zip(*(_typed_cells(table[name], name in texts) for name in table), strict=True)

@@ -38,7 +38,7 @@ def noise_terms(
     ``dependence`` is how many rows count as one.
     """
     variables, names = np.column_stack([scores, X[:, features]]), [SCORE, *features.tolist()]
-    bases, degrees = _polynomials(variables), np.zeros(len(names), int)
+    bases, degrees = rank_polynomials(variables), np.zeros(len(names), int)
     sizes = sizes + 0.01 * np.median(sizes) + np.finfo(float).tiny
     costs = np.full((len(names), _MOST_DEGREE), _DEGREE_COST)
     costs[1:, 0] += 2 * np.log(len(names))  # for being the best of so many
@@ -61,7 +61,7 @@ def noise_terms(
     return terms
 
 
-def _polynomials(variables: np.ndarray) -> np.ndarray:
+def rank_polynomials(variables: np.ndarray) -> np.ndarray:
     """(variables, degrees, rows), with mean 0 and variance 1; or 0, where levels are too few."""
     ranks = 2 * (rankdata(variables.T, axis=1) - 0.5) / len(variables) - 1
     bases = np.ascontiguousarray(legvander(ranks, _MOST_DEGREE).transpose(2, 0, 1))

@@ -53,14 +53,14 @@ class Region:
         return Scaling.standard(self.inputs, np.ones(len(self.inputs)))
 
     @cached_property
-    def _metrics(self) -> list["_Metric"]:
+    def _metrics(self) -> list["Metric"]:
         """In all the features; and in those that matter, which the others would drown."""
         ranked = np.argsort(-self.strengths, kind="stable")[:_MOST_FEATURES]
         counts = {len(ranked), np.count_nonzero(self.strengths[ranked])} - {0}
-        return [_Metric(self.scaling.take(ranked[:count]), self.inputs) for count in counts]
+        return [Metric(self.scaling.take(ranked[:count]), self.inputs) for count in counts]
 
 
-class _Metric:
+class Metric:
     """Mahalanobis's distance, so that a row which breaks a correlation is far from every other."""
 
     def __init__(self, scaling: Scaling, inputs: np.ndarray) -> None:

@@ -61,8 +61,13 @@ def calibrated_spreads(network: Network, rows: Rows, held: HeldOut) -> list[Spre
     return spreads
 
 
-def noise_and_drift(network: Network, spreads: list[Spread], X: np.ndarray) -> np.ndarray:
-    """The two parts of the deviation, each with one column for each target."""
+def noise_and_drift(
+    network: Network, spreads: list[Spread], X: np.ndarray, measured: bool = True
+) -> np.ndarray:
+    """The two parts of the deviation, each with one column for each target.
+
+    If it is not of a ``measured`` value but of the formula's, only the leverage's share is noise.
+    """
     structure = network.compact.structure
     relevance = structure.strengths(network.weights)[1 : structure.first_unit]
     relevance = relevance / (relevance.sum() or 1)
@@ -72,7 +77,9 @@ def noise_and_drift(network: Network, spreads: list[Spread], X: np.ndarray) -> n
         values = network.values(X[rows])
         inputs, scores = values[1 : structure.first_unit], network.scores(values)
         distance = np.sqrt(relevance @ np.square(inputs - np.clip(inputs, low, high)))
-        noise[rows] = np.sqrt(1 + _leverage(network, values, [s.leverage_root for s in spreads]))
+        noise[rows] = np.sqrt(
+            measured + _leverage(network, values, [s.leverage_root for s in spreads])
+        )
         noise[rows] *= _units(network, scores)
         for k, spread in enumerate(spreads):
             noise[rows, k] *= spread.noise * relative_noise(

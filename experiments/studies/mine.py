@@ -41,7 +41,7 @@ def run(setting: Setting) -> None:
 
     optima = {"the study": [*STUDY_OPTIMUM, np.nan]}
     for name, model in networks.items():
-        best = optimize_inputs(model, "min", integers=[])
+        best = optimize_inputs(model, "min", integers=[], anywhere=model is study)  # as it did
         optima[name] = [*best.x, best.prediction, best.std or np.nan]
     columns = [*INPUTS, "velocity", "its std"]
     show(

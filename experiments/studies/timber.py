@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.linear_model import LinearRegression
 
-from evonet import ES, EvoMLPRegressor
+from evonet import ES, EvoMLPRegressor, Forecaster
 from experiments.setting import Setting, new_figure, show
 
 N_TRAIN = 6
@@ -39,6 +39,9 @@ def run(setting: Setting) -> None:
         ]
         forecasts[name] = low + span * np.median(runs, axis=0)
     forecasts["linear regression"] = LinearRegression().fit(X[:N_TRAIN], y[:N_TRAIN]).predict(X)
+    # The forecaster is given the two totals of the years ahead, as the study's network is.
+    ahead = Forecaster(random_state=0).fit(y[:N_TRAIN], X[:N_TRAIN]).predict(2, X[N_TRAIN:])
+    forecasts["evonet's Forecaster"] = np.r_[np.full(N_TRAIN - 1, np.nan), y[N_TRAIN - 1], ahead]
     table = pd.DataFrame(forecasts, years)
     show("Median over the seeds; years 7 and 8 are forecasts.", table[5:].T.add_prefix("year "), 4)
 

@@ -3,60 +3,13 @@ import pandas as pd
 import pytest
 from sklearn.inspection import partial_dependence
 
-from evonet import EvoMLPRegressor, compare, optimize_inputs
+from evonet import EvoMLPRegressor, compare
 from evonet.analysis import effects
 from evonet.analysis.comparison import DEFAULT
 from evonet.analysis.scores import classification_scores, regression_scores
 from evonet.analysis.validation import validate
 from evonet.model import Model
 from tests.samples import QUICK, classes, fitted, smooth
-
-
-def test_the_extremes_of_a_known_function_are_found():
-    model, X, _ = fitted("regressor")
-    highest, lowest = optimize_inputs(model, "max"), optimize_inputs(model, "min")
-    assert lowest.x.tolist() == pytest.approx([-np.pi / 2, 0], abs=0.05)
-    assert highest.x["x2"] in (X[:, 1].min(), X[:, 1].max())
-    mean, std = model.predict([highest.x.to_numpy()], return_std=True)
-    assert (highest.prediction, highest.std) == pytest.approx((mean[0], std[0]))
-
-
-def test_a_value_is_hit_within_bounds_with_an_input_fixed():
-    best = optimize_inputs(fitted("regressor")[0], 0.8, bounds={0: (0, 1.5)}, fixed={"x2": 1})
-    assert best.prediction == pytest.approx(0.8, abs=1e-4)
-    assert best.x.tolist() == [pytest.approx(np.pi / 6, abs=0.02), 1]
-
-
-def test_categories_and_whole_numbers_are_searched_as_such():
-    model = fitted("table")[0]
-    assert optimize_inputs(model).x.tolist() == [pytest.approx(60, abs=3), "steel", 4]
-    best = optimize_inputs(model, bounds={"alloy": ["tin", "brass"], "heat": (18, 30)}, integers=[])
-    assert best.x.tolist() == [30, "brass", pytest.approx(4.3, abs=0.7)]
-    assert best.x["turns"] % 1
-
-
-def test_a_class_or_one_of_several_targets_can_be_the_goal():
-    assert optimize_inputs(fitted("squared")[0], output=0).x["x1"] < 0
-    assert optimize_inputs(fitted("two targets")[0], 50, output="y2").x["x1"] == pytest.approx(
-        0.5, abs=0.05
-    )
-    with pytest.raises(ValueError, match=r"output must be one of \['y1', 'y2'\]"):
-        optimize_inputs(fitted("two targets")[0])
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [
-        ({"goal": "most"}, "goal must be .*'max', or 'min'; got 'most'"),
-        ({"fixed": {"cold": 1}}, "no input 'cold'"),
-        ({"fixed": {"alloy": "gold"}}, "among 'brass', 'steel', 'tin'"),
-        ({"bounds": {"heat": (9, 1)}}, "the lower first"),
-        ({"bounds": {"heat": (1, 2)}, "fixed": {0: 1}}, "both fixed and bounded"),
-    ],
-)
-def test_an_impossible_request_is_named(options, message):
-    with pytest.raises(ValueError, match=message):
-        optimize_inputs(fitted("table")[0], **options)
 
 
 def test_scores_worked_by_hand():

@@ -1,0 +1,37 @@
+"""A forecaster's formula, for people to read."""
+
+import numpy as np
+
+from evonet.exporting.text import to_text
+from evonet.forecasting import Forecaster
+from evonet.model import Model
+
+
+def forecaster_text(forecaster: Forecaster) -> str:
+    dynamics = forecaster.dynamics_
+    seasons, lines = dynamics.baseline.seasons, [to_text(Model.of(dynamics.network)).rstrip()]
+    if dynamics.on_levels:
+        lines.append(
+            "# t counts the steps from 0. Each forecast is fed back, as a lag of the next."
+        )
+    else:
+        sign = "*" if seasons.factors else "+"
+        total = "(smoothed + correction)" if seasons.patterns else "smoothed + correction"
+        lines.insert(0, f"forecast[t] = {total}" + f" {sign} season[t]" * bool(seasons.patterns))
+        lines.append(
+            "# smoothed is the mean forecast of these rules, for the series without its season:"
+        )
+        lines += [
+            f"#   level weight {alpha:g}, trend weight {beta:.2g}, damping {phi:g}, drift {drift:.3g}"
+            for alpha, beta, phi, drift in dynamics.baseline.rules[:, :4].tolist()
+        ]
+    factors = seasons.factors and not dynamics.on_levels
+    for pattern in seasons.patterns:
+        shown = ", ".join(
+            f"{value:.3g}" for value in (np.exp(pattern) if factors else pattern)[:12]
+        )
+        more = ", ..." * (len(pattern) > 12)
+        lines.append(
+            f"# A season repeats every {len(pattern)} steps, from the first: {shown}{more}"
+        )
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,79 @@
+"""A forecaster's settings, tried from past origins beside the naive forecasts."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.base import clone
+
+from evonet.forecasting.forecaster import LEAST_POINTS, Forecaster
+
+OURS, NAIVE, SEASONAL = "evonet", "naive", "seasonal naive"
+_N_FITS, _POINTS_FOR_ONE_FIT, _ORIGINS_PER_FIT = 3, 5000, 8
+
+
+class Backtest(NamedTuple):
+    """``errors`` has a row for each forecast value: its step, and each method's error."""
+
+    errors: pd.DataFrame
+    coverage: float  # of our 90% intervals
+    n_origins: int
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        errors = self.errors.drop(columns="step")
+        return pd.DataFrame({"MAE": errors.abs().mean(), "RMSE": errors.pow(2).mean() ** 0.5})
+
+
+def backtest(forecaster: Forecaster, horizon: int, n_jobs: int | None = None) -> Backtest | None:
+    """Each fit sees only what came before its origins. None if the series is too short.
+
+    A driver's future is given to it only as far as it is given for the real forecast.
+    """
+    y = forecaster.series_.y
+    n, known = len(y), np.flatnonzero(~np.isnan(y))
+    if len(known) <= LEAST_POINTS:
+        return None
+    start = max(n - max(3 * horizon, n // 5), n // 2, known[LEAST_POINTS - 1] + 1)
+    n_fits = _N_FITS if n < _POINTS_FOR_ONE_FIT else 1
+    last = max(n - horizon, (start + n) // 2)
+    after_values = known[:-1] + 1  # a forecaster's origin is the place after its last value
+    wanted = np.linspace(start, last, n_fits * _ORIGINS_PER_FIT)
+    origins = np.unique(after_values[np.searchsorted(after_values[:-1], wanted.astype(int))])
+    groups = [own for own in np.array_split(origins, n_fits) if len(own)]
+    parts = Parallel(n_jobs)(delayed(_roll)(forecaster, own, horizon) for own in groups)
+    table = pd.concat([frame for part in parts for frame in part]).dropna(subset=OURS)
+    return Backtest(table.drop(columns="inside").dropna(axis=1), table.inside.mean(), len(origins))
+
+
+def _roll(whole: Forecaster, origins: np.ndarray, horizon: int) -> list[pd.DataFrame]:
+    (y, drivers, *_), n = whole.series_, len(whole.series_.y)
+    given = np.zeros((horizon, drivers.shape[1]), bool)
+    given[: len(drivers) - n] = ~np.isnan(drivers[n : n + horizon])
+    periods = whole.calendar_.seasons() or []
+    season = whole.season_ if whole.season_ > 1 else min(periods, default=1)
+    bridged, frames = pd.Series(y).ffill().to_numpy(), []
+    series = pd.Series(y, whole.calendar_.times(np.arange(n)))
+    X = pd.DataFrame(drivers[:n]) if drivers.shape[1] else None
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes, once more
+        forecaster = clone(whole).fit(
+            series.iloc[: origins[0]], None if X is None else X[: origins[0]]
+        )
+        for origin in origins.tolist():
+            forecaster.update(series.iloc[:origin], None if X is None else X[:origin])
+            actual = y[origin : origin + horizon]
+            steps = np.arange(len(actual))
+            future = None if X is None else np.where(given[steps], drivers[origin + steps], np.nan)
+            lower, upper = np.array(forecaster.predict_interval(len(actual), future))
+            guesses = {
+                OURS: forecaster.predict(len(actual), future).to_numpy(),
+                NAIVE: bridged[origin - 1],
+            }
+            if 1 < season <= origins[0]:
+                guesses[SEASONAL] = bridged[origin - season + steps % season]
+            errors = {name: actual - guess for name, guess in guesses.items()}
+            inside = (lower <= actual) & (actual <= upper)
+            frames.append(pd.DataFrame({"step": steps + 1, **errors, "inside": inside}))
+    return frames

@@ -1,0 +1,87 @@
+"""Exponential smoothing, which carries a series' level and trend past its end.
+
+Each rule forecasts f = level + drift + φ·trend. With e the error, level ← f + α·e, and
+trend ← φ·trend + β·e. The mean of a few different rules is safer than the best one.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from evonet.kernels.compiling import kernel
+
+N_FIELDS = 6  # of a rule: α, β, φ, the drift, and the first level and trend
+_ALPHAS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
+_TREND_SHARES = [0.0, 0.05, 0.15, 0.4]  # β/α
+_DAMPINGS = [0.8, 0.9, 0.97]
+_FIRST_POINTS, _MOST_POINTS = 10, 5000
+
+
+class Smoothed(NamedTuple):
+    """The state of each rule, before each place and after the last: (rules, places + 1)."""
+
+    rules: np.ndarray
+    levels: np.ndarray
+    trends: np.ndarray
+
+    @classmethod
+    def of(cls, rules: np.ndarray, values: np.ndarray) -> "Smoothed":
+        return cls(rules, *_smooth(np.ascontiguousarray(rules), np.array(values, np.float64)))
+
+    def at(self, places: np.ndarray) -> "Smoothed":
+        return Smoothed(self.rules, self.levels[:, places], self.trends[:, places])
+
+    def forecasts(self) -> np.ndarray:
+        """By each rule."""
+        return self.levels + self.rules[:, [3]] + self.rules[:, [2]] * self.trends
+
+    def advanced(self, errors: np.ndarray | float) -> "Smoothed":
+        alpha, beta, damping = self.rules.T[:3, :, None]
+        levels, trends = self.forecasts() + alpha * errors, damping * self.trends + beta * errors
+        return Smoothed(self.rules, levels, trends)
+
+
+def best_rules(values: np.ndarray) -> np.ndarray:
+    """One with half the series' slope (the Theta method), one with all of it, and a damped trend."""
+    places = np.flatnonzero(~np.isnan(values))
+    known, head = values[places], slice(_FIRST_POINTS)
+    slope, (first_slope, first_level) = _line(places, known)[0], _line(places[head], known[head])
+    starts = {alpha: known[: round(1 / alpha)].mean() for alpha in _ALPHAS}
+    families = [
+        [(a, 0, 0, drift, starts[a] - drift * (1 + 1 / a) / 2, 0) for a in _ALPHAS]
+        for drift in (slope / 2, slope)
+    ]
+    families.append(
+        [
+            (a, a * share, damping, 0, first_level - first_slope, first_slope)
+            for a, share, damping in product(_ALPHAS, _TREND_SHARES, _DAMPINGS)
+        ]
+    )
+    return np.array([_best(np.array(family), values[:_MOST_POINTS]) for family in families])
+
+
+def _line(places: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.polyfit(places, values, 1) if len(places) > 1 else np.array([0, values[0]])
+
+
+def _best(rules: np.ndarray, values: np.ndarray) -> np.ndarray:
+    errors = Smoothed.of(rules, values).forecasts()[:, :-1] - values
+    return rules[np.nansum(np.square(errors), axis=1).argmin()]
+
+
+@kernel
+def _smooth(rules: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A missing value is no surprise."""
+    levels, trends = (
+        np.empty((len(rules), len(values) + 1)),
+        np.empty((len(rules), len(values) + 1)),
+    )
+    for k in range(len(rules)):
+        levels[k, 0], trends[k, 0] = rules[k, 4], rules[k, 5]
+        for t in range(len(values)):
+            forecast = levels[k, t] + rules[k, 3] + rules[k, 2] * trends[k, t]
+            error = 0.0 if np.isnan(values[t]) else values[t] - forecast
+            levels[k, t + 1] = forecast + rules[k, 0] * error
+            trends[k, t + 1] = rules[k, 2] * trends[k, t] + rules[k, 1] * error
+    return levels, trends

@@ -1,0 +1,92 @@
+"""The settings that the training rows cover: inputs that went together must stay together."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from evonet.optimisation.box import Box
+from evonet.uncertainty.noise import rank_polynomials
+from evonet.uncertainty.region import Metric, Region
+
+_MOST_FEATURES = 100
+_FALSE_ALARMS = 0.01  # the chance that any two of some independent inputs are taken as dependent
+_LEAST_CORRELATION = 0.15
+_EDGE = 0.7  # of the novelty at which a prediction is flagged, since a search seeks out the edge
+_EXACT = 0.01  # as the deviation of a combination of standardised inputs
+_SPARE_ROWS = 5  # without them, some combination is constant by chance
+
+
+class Relation(NamedTuple):
+    """A combination of inputs, or of their logarithms, that is the same in every row."""
+
+    columns: np.ndarray
+    logarithmic: bool
+    weights: np.ndarray
+    total: float
+    tolerance: float
+
+    def excess(self, settings: np.ndarray) -> np.ndarray:
+        values = settings[:, self.columns]
+        values = np.log(np.maximum(values, 1e-300)) if self.logarithmic else values
+        return values @ self.weights - self.total
+
+
+def exact_relations(rows: np.ndarray, numeric: np.ndarray) -> list[Relation]:
+    """Such as a mixture's total; or, in logarithms, a column that is the ratio of two others."""
+    relations: list[Relation] = []
+    for logarithmic in False, True:
+        columns = np.flatnonzero(numeric & (np.ptp(rows, axis=0) > 0))
+        if logarithmic:  # where a column has few values, a line is also nearly a logarithm
+            linear = [j for own in relations for j in own.columns[np.abs(own.weights) > 0]]
+            columns = np.setdiff1d(columns[rows[:, columns].min(axis=0) > 0], linear)
+        values = np.log(rows[:, columns]) if logarithmic else rows[:, columns]
+        if not 1 < len(columns) <= len(np.unique(values, axis=0)) - _SPARE_ROWS:
+            continue
+        centre, scale = values.mean(axis=0), values.std(axis=0)
+        _, sizes, axes = np.linalg.svd((values - centre) / scale, full_matrices=False)
+        for axis in axes[sizes < _EXACT * np.sqrt(len(rows))]:
+            weights = np.where(np.abs(axis) > _EXACT, axis, 0) / scale
+            tolerance = float(np.abs((values - centre) @ weights).max()) + 1e-7
+            relations.append(Relation(columns, logarithmic, weights, centre @ weights, tolerance))
+    return relations
+
+
+class Coverage:
+    """Each set of dependent inputs must lie near a row. Independent ones may meet in any way."""
+
+    def __init__(self, region: Region, box: Box, free: np.ndarray) -> None:
+        """The ``free`` inputs have been sent outside the rows by their bounds."""
+        owners = np.repeat(np.arange(len(free)), [item.width for item in box.model.inputs])
+        features = np.flatnonzero(~free[owners] & (np.ptp(region.inputs, axis=0) > 0))
+        features = features[np.argsort(-region.strengths[features], kind="stable")][:_MOST_FEATURES]
+        self.metrics = []
+        if len(features) > 1:
+            own = owners[features]
+            links = _dependence(region.inputs[:, features]) | (own[:, None] == own)
+            sets = connected_components(links)[1]
+            self.metrics = [
+                Metric(region.scaling.take(features[sets == number]), region.inputs)
+                for number in np.unique(sets)
+                if len(set(own[sets == number])) > 1
+            ]
+
+    def excess(self, features: np.ndarray) -> np.ndarray:
+        """0 for a setting that is covered."""
+        beyond = (np.maximum(metric.nearest(features)[0] - _EDGE, 0) for metric in self.metrics)
+        return sum(beyond, np.zeros(len(features)))
+
+
+def _dependence(table: np.ndarray) -> np.ndarray:
+    """Pairs that correlate: in polynomials of their ranks, or with the others held constant."""
+    (n, p), bases = table.shape, rank_polynomials(table)
+    lines = bases.reshape(-1, n)
+    largest = np.abs(lines @ lines.T / n).reshape(p, -1, p, bases.shape[1]).max(axis=(1, 3))
+    # Fisher's z is about normal, and this is the largest that so many pairs reach by chance.
+    z = np.sqrt(2 * np.log(len(lines) ** 2 / _FALSE_ALARMS))
+    dependent = largest > max(np.tanh(z / np.sqrt(max(n - 3, 1))), _LEAST_CORRELATION)
+    if n > p + _SPARE_ROWS:
+        precision = np.linalg.inv(np.corrcoef(table.T) + 1e-6 * np.eye(p))
+        partial = np.abs(precision) / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
+        dependent |= partial > max(np.tanh(z / np.sqrt(n - p - 1)), _LEAST_CORRELATION)
+    return dependent

@@ -1,0 +1,127 @@
+"""What is wanted of the settings: the goals, and all that they must satisfy."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evonet.optimisation.box import Box
+from evonet.optimisation.coverage import Coverage, Relation
+from evonet.optimisation.expressions import Comparison, Formula
+from evonet.optimisation.repair import repaired
+
+# How nearly == must hold, as a share of how much its two sides usually differ.
+_INPUT_TOLERANCE, _OUTPUT_TOLERANCE = 1e-7, 2e-3
+_WORST = 1e12  # in place of an undefined value, such as the logarithm of a negative one
+
+
+class Goal(NamedTuple):
+    name: str
+    aim: str | float  # "max", "min", or the value to hit
+    formula: Formula
+    output: int | None  # if it is one output, and no formula
+
+    def cost(self, table: np.ndarray) -> np.ndarray:
+        value = self.formula(table) + np.zeros(len(table))
+        if isinstance(self.aim, str):
+            return -value if self.aim == "max" else value
+        return np.abs(value - self.aim)
+
+
+class Scores(NamedTuple):
+    settings: np.ndarray
+    violations: np.ndarray  # 0 where every requirement is met
+    costs: np.ndarray  # a column for each goal; less is better
+
+    def take(self, which: np.ndarray | slice | list[int]) -> "Scores":
+        return Scores(*(part[which] for part in self))
+
+    def ranked(self) -> "Scores":
+        """By violation first, and then by the first goal."""
+        return self.take(np.lexsort([self.costs[:, 0], self.violations]))
+
+    def joined(self, other: "Scores") -> "Scores":
+        return Scores(*map(np.concatenate, zip(self, other, strict=True)))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    box: Box
+    goals: list[Goal]
+    requirements: list[Comparison]
+    relations: list[Relation]
+    coverage: Coverage | None
+    rows: np.ndarray  # real settings, to start from
+    avoided: tuple[np.ndarray, ...] = ()  # settings that an answer must clearly differ from
+
+    def changed(self, **changes: object) -> "Task":
+        return replace(self, **changes)  # type: ignore[arg-type]
+
+    def table(self, settings: np.ndarray) -> np.ndarray:
+        """The inputs, and then the outputs: what the formulas take."""
+        return np.hstack([settings, self.box.model.outputs(self.box.features(settings))])
+
+    def score(self, settings: np.ndarray) -> Scores:
+        """The nearest settings that are allowed and solve the equations, and how good they are."""
+        settings = self.box.snapped(settings)
+        with np.errstate(all="ignore"):
+            if self.relations or self._equations:
+                settings = repaired(settings, self._excesses, self.box)
+            features, table = self.box.features(settings), self.table(settings)
+            violations = sum(
+                (_violation(*pair, table) for pair in self._scaled), np.zeros(len(table))
+            )
+            for relation in self.relations:
+                violations += np.maximum(np.abs(relation.excess(settings)) - relation.tolerance, 0)
+            violations += self.coverage.excess(features) if self.coverage else 0
+            for avoided in self.avoided:
+                violations += np.maximum(1 - self.difference(settings, avoided), 0)
+            costs = np.column_stack([goal.cost(table) for goal in self.goals])
+        # The best of many predictions is most likely one that is too good, so doubt counts against it.
+        unsureness = self.box.model.predictor.unsureness(features)
+        for costs_of_goal, goal in zip(costs.T, self.goals, strict=True):
+            costs_of_goal += 0 if goal.output is None else unsureness[:, goal.output]
+        return Scores(settings, _finite(violations), _finite(costs))
+
+    def difference(self, settings: np.ndarray, other: np.ndarray) -> np.ndarray:
+        """From 1 up it is clear: another level, or a quarter of the range, of an input that matters."""
+        box, gaps = self.box, np.abs(settings - other)
+        gaps = np.where(box.numeric, 4 * gaps / np.maximum(box.high - box.low, 1e-300), gaps > 0)
+        return (gaps * (box.model.strengths > 0)).max(axis=1)
+
+    @cached_property
+    def _scaled(self) -> list[tuple[Comparison, float]]:
+        """Each requirement with how much its two sides usually differ, so that they can be added."""
+        table, scaled = self.table(self.box.random(200, np.random.default_rng(0))), []
+        for rule in self.requirements:
+            gaps = _finite(rule.left(table) - rule.right(table) + np.zeros(len(table)))
+            scaled.append((rule, float(np.median(np.abs(gaps - np.median(gaps))) or 1)))
+        return scaled
+
+    @cached_property
+    def _equations(self) -> list[tuple[Comparison, float]]:
+        return [pair for pair in self._scaled if pair[0].sign == "==" and not pair[0].on_outputs]
+
+    def _excesses(self, settings: np.ndarray) -> np.ndarray:
+        found = [relation.excess(settings) / relation.tolerance for relation in self.relations]
+        for rule, scale in self._equations:
+            gap = rule.left(settings) - rule.right(settings) + np.zeros(len(settings))
+            found.append(gap / (scale * _INPUT_TOLERANCE))
+        return _finite(np.column_stack(found))
+
+
+def _violation(rule: Comparison, scale: float, table: np.ndarray) -> np.ndarray:
+    gap = (rule.left(table) - rule.right(table) + np.zeros(len(table))) / scale
+    if rule.sign == "==":
+        return np.maximum(
+            np.abs(gap) - (_OUTPUT_TOLERANCE if rule.on_outputs else _INPUT_TOLERANCE), 0
+        )
+    if rule.sign == "!=":
+        return 1.0 * (gap == 0)
+    strictness = _INPUT_TOLERANCE * (len(rule.sign) == 1)
+    return np.maximum((gap if rule.sign[0] == "<" else -gap) + strictness, 0)
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, _WORST)

@@ -1,0 +1,60 @@
+"""The trade-offs among several goals."""
+
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from evonet.optimisation import Optimum
+from evonet.plotting.display import BLUE, GREY, ORANGE, Display
+from evonet.plotting.text import literal
+
+_AIMS = {"max": "more is better", "min": "less is better"}
+
+
+class FrontDisplay(Display):
+    """Each pair of goals. A dot is a setting that no other beats on every goal."""
+
+    def __init__(self, optimum: Optimum) -> None:
+        self.optimum, self.pairs = optimum, list(combinations(optimum.goals, 2))
+        if not self.pairs:
+            raise ValueError("A trade-off needs two goals.")
+        if len(self.pairs) > 1:
+            self.size = (10.0, 3.4 * -(-len(self.pairs) // 3))
+
+    @classmethod
+    def from_optimum(cls, optimum: Optimum, *, ax: Axes | None = None) -> Self:
+        return cls(optimum).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        self.axes_ = self._panels(ax, len(self.pairs), 3)
+        self.ax_, front, x = self.axes_[0], self.optimum.front, self.optimum.x
+        chosen = front.loc[[(front[x.index] == x).sum(axis=1).idxmax()]]
+        for panel, (across, up) in zip(self.axes_, self.pairs, strict=True):
+            bars = panel.errorbar(
+                front[across], front[up], self._margins(up), self._margins(across), "o", color=BLUE,
+                ms=4, ecolor=GREY + "40", elinewidth=0.8,
+            )  # fmt: skip
+            (star,) = panel.plot(chosen[across], chosen[up], "*", color=ORANGE, ms=15, zorder=3)
+            panel.set(xlabel=self._label(across), ylabel=self._label(up))
+        unsure = any(self._margins(name) is not None for name in self.optimum.goals)
+        labels = [
+            "settings, with 90% intervals" if unsure else "settings",
+            "the most even compromise",
+        ]
+        self.figure_.legend(
+            [bars, star], labels, loc="outside lower center", ncols=2, frameon=False
+        )
+
+    def _margins(self, name: str) -> Any:
+        front, sides = self.optimum.front, [f"{side}_90_{name}" for side in ("lower", "upper")]
+        return (
+            np.abs(front[sides].to_numpy().T - front[name].to_numpy())
+            if sides[0] in front
+            else None
+        )
+
+    def _label(self, name: str) -> str:
+        aim = self.optimum.goals[name]
+        return f"{literal(name)} ({_AIMS[aim] if isinstance(aim, str) else f'aim: {aim:g}'})"
