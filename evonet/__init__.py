@@ -8,14 +8,15 @@ __version__ = "0.2.0"
 # Imported on first use: scikit-learn and numba take a second, and `evonet --help` needs neither.
 _HOMES = {
     "evonet.estimators": ["EvoMLPClassifier", "EvoMLPRegressor", "NoSkillWarning"],
-    "evonet.search": ["ACO", "ES", "GA", "Algorithm", "Problem"],
+    "evonet.search": ["ACO", "CMAES", "DE", "ES", "GA", "PSO", "Algorithm", "Problem"],
     "evonet.refinement": ["LBFGS", "LM", "Backprop", "Refiner"],
     "evonet.tables": ["TableEncoder", "read_table"],
     "evonet.model": ["Pipeline"],
     "evonet.forecasting": ["Forecaster"],
     "evonet.storage": ["load", "save"],
     "evonet.exporting": ["export"],
-    "evonet.analysis": ["compare", "predict_table"],
+    "evonet.analysis": ["predict_table"],
+    "evonet.comparison": ["compare"],
     "evonet.optimisation": ["optimize_inputs"],
     "evonet.reporting": ["report"],
 }

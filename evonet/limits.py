@@ -11,6 +11,7 @@ LIMITS = {
     "steps in a series": 10_000_000,
     "hidden units": 1000,
     "weights in a network": 2_000_000,
+    "weights under CMA-ES": 3000,
     "genes in a population": 200_000_000,
     "individuals": 100_000,
     "ensemble members": 1000,

@@ -1,6 +1,5 @@
-"""Questions about a model or a table: how good, how sure, which method."""
+"""Questions about a model or a table: how good, how sure, and what each input does."""
 
-from evonet.analysis.comparison import compare
 from evonet.analysis.prediction import predict_table
 
-__all__ = ["compare", "predict_table"]
+__all__ = ["predict_table"]

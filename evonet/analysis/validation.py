@@ -45,14 +45,17 @@ class Experiment:
             return self.design.groups
         return settings(TableEncoder().fit(self.X).encode(self.X))
 
-    def folds(self, seed: int) -> list[Fold]:
-        """A long table needs only the last."""
+    def take(self, rows: np.ndarray) -> "Experiment":
+        return Experiment(self.X.iloc[rows], self.y[rows], self.task, self.design.take(rows))
+
+    def folds(self, seed: int, every: bool = False) -> list[Fold]:
+        """A long table needs only the last, unless ``every`` one is asked for."""
         groups, classes = self.groups(), self.y if self.task == "classification" else None
         folds = make_folds(groups, classes, self.design.forward, seed)
         if not (folds := [fold for fold in folds if len(fold.train) > 1]):
             raise ValueError(f"{len(self.y)} rows like these are too few to test a fit on.")
         long = len(groups) >= _ROWS_FOR_ONE_FOLD and groups.max() >= _GROUPS_FOR_ONE_FOLD
-        return folds[-1:] if long else folds
+        return folds[-1:] if long and not every else folds
 
     def test(self, estimator: Any, fold: Fold) -> Test:
         """Fit a copy, and its encoder, on the fold's training rows."""
@@ -71,24 +74,34 @@ class Experiment:
                 calibration="forward" if self.design.forward else estimator.calibration
             )
         with using_threads(None), warnings.catch_warnings(action="ignore", category=NoSkillWarning):
-            estimator.fit(encoder.encode(train), y, **options)
+            estimator.fit(np.asarray(encoder.encode(train)), y, **options)
             if isinstance(estimator, EvoMLP) and estimator.interrupted:
                 raise KeyboardInterrupt  # half a fit would give a misleading score
-            outputs = self._outputs(estimator, encoder.encode(self.X.iloc[fold.test]))
-        return Test(Model(encoder, estimator), outputs)
+        return Test(model := Model(encoder, estimator), self.outputs(model, fold.test))
 
     def scores(self, rows: np.ndarray, outputs: np.ndarray, target: int = 0) -> dict[str, float]:
         if self.task == "classification":
             return classification_scores(self.y[rows], outputs, np.unique(self.y))
         return regression_scores(self.y[rows].reshape(outputs.shape)[:, target], outputs[:, target])
 
-    def _outputs(self, fitted: Any, features: np.ndarray) -> np.ndarray:
+    def mean_scores(self, rows: np.ndarray, outputs: np.ndarray) -> dict[str, float]:
+        """Over the targets."""
+        targets = range(outputs.shape[1] if self.task == "regression" else 1)
+        return pd.DataFrame(self.scores(rows, outputs, k) for k in targets).mean().to_dict()
+
+    def outputs(self, model: Model, rows: np.ndarray) -> np.ndarray:
+        fitted: Any = model.estimator  # of any kind
+        features = np.asarray(model.features(self.X.iloc[rows]))
         if self.task == "regression":
             return np.reshape(fitted.predict(features), (len(features), -1))
         # A class that the fit never saw gets a small probability, so that its loss is finite.
         classes = np.unique(self.y)
         outputs = np.full((len(features), len(classes)), 1 / (len(self.y) * len(classes)))
-        outputs[:, np.searchsorted(classes, fitted.classes_)] = fitted.predict_proba(features)
+        outputs[:, np.searchsorted(classes, fitted.classes_)] = (
+            fitted.predict_proba(features)
+            if hasattr(fitted, "predict_proba")
+            else np.maximum(fitted.predict(features)[:, None] == fitted.classes_, outputs.min())
+        )
         return outputs / outputs.sum(axis=1, keepdims=True)
 
 

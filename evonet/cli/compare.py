@@ -24,6 +24,18 @@ def compare(
     budget: Annotated[
         str, option("What is made equal; only work is repeatable.", "work|time")
     ] = "work",
+    method: Annotated[
+        list[str] | None,
+        option(
+            "Such as GA-BP, PSO-BP, DE, CMA-LM:memetic or forest; may be repeated.",
+            "NAME",
+            "--method",
+            "--methods",
+        ),
+    ] = None,
+    formats: Annotated[
+        list[str] | None, option("Of the figures; may be repeated.", "png|pdf|svg", "--format")
+    ] = None,
     sheet: options.SheetName = None,
     ignore: options.Ignore = None,
     category: options.Categories = None,
@@ -37,47 +49,53 @@ def compare(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Does evolution help? Compare the methods on a table.
+    """Compare methods on a table, and test which differences are real.
 
-    Each method and baseline gets the budget that the default took, over several seeds.
+    Each evolutionary method gets the budget that the default took. It writes the tables as CSV and
+    LaTeX, a box plot, and the convergence curves.
     """
-    from evonet.analysis import comparison
     from evonet.analysis.validation import Experiment
+    from evonet.checks import check_choice
+    from evonet.comparison.methods import DEFAULT, chosen_methods
+    from evonet.comparison.running import MOST_ROWS, compare_on
     from evonet.files import write_files
-    from evonet.plotting import ComparisonDisplay
-    from evonet.plotting.display import blank_axes, to_png
-    from evonet.tables.writing import to_csv
+    from evonet.plotting import BoxPlotDisplay, ComparisonDisplay
+    from evonet.plotting.display import blank_axes, to_image
+    from evonet.tables.writing import csv_file
 
+    for suffix in (suffixes := [text.lower() for text in formats or ["png"]]):
+        check_choice("--format", suffix, ["png", "pdf", "svg"])
     data = load_dataset(
         table, target, task,
         {"sheet": sheet, "encoding": encoding, "header_row": header_row, "decimal": decimal},
         categories=category, ignore=ignore, keep=keep, group=group, time=time,
     )  # fmt: skip
-    folder = output_folder(out, f"{table.stem}-compare")
+    names = [name.strip() for text in method or [] for name in text.split(",")]
+    chosen, folder = chosen_methods(names, data.task), output_folder(out, f"{table.stem}-compare")
     announce_compilation()
-    n_rows = min(len(data.y), comparison.MOST_ROWS)
-    note(f"Running {len(comparison.METHODS) + 2} methods with {seeds} seeds, on {n_rows} rows.")
+    n_rows = min(len(data.y), MOST_ROWS) if DEFAULT in chosen else len(data.y)
+    note(f"Running {len(chosen)} methods with {seeds} seeds, on {n_rows} rows.")
     with cluster(scheduler, jobs) as n_jobs:
         experiment = Experiment(data.X, data.y.to_numpy(), data.task, data.design)
-        result = comparison.compare_on(experiment, seeds, budget, None, n_jobs, seed)
-    display = ComparisonDisplay(result).plot(blank_axes(ComparisonDisplay.size))
-    files = {
-        folder / "comparison.png": to_png(display.figure_),
-        folder / "comparison.csv": to_csv(result.runs).encode(),
-    }
+        result = compare_on(experiment, seeds, budget, names, n_jobs, seed)
+    means = result.table.set_axis(result.table.columns.map(", ".join), axis=1).reset_index()
+    tables = {"comparison": result.runs, "summary": means, "tests": result.tests}
+    files = {folder / f"{name}.csv": csv_file(own) for name, own in tables.items()}
+    files[folder / "tables.tex"] = result.to_latex().encode()
+    for name, display in (
+        ("comparison", ComparisonDisplay(result)),
+        ("boxes", BoxPlotDisplay(result)),
+    ):
+        figure = display.plot(blank_axes(display.size)).figure_
+        files |= {folder / f"{name}.{suffix}": to_image(figure, suffix) for suffix in suffixes}
     spare_inputs(files, table)
     write_files(files)
-    summary = {
-        name: row.unstack(sort=False).to_dict("index") for name, row in result.table.iterrows()
-    }
     if as_json:
-        emit_json(summary)
+        note(result.verdict)
+        emit_json(
+            {k: row.unstack(sort=False).to_dict("index") for k, row in result.table.iterrows()}
+        )
         return
-    say(result.question)
-    say(f"Held-out scores at equal {budget}, mean ± standard deviation of {seeds} seeds:")
-    rows = [
-        [name, *("{mean:.4g} ± {std:.2g}".format(**s) for s in row.values())]
-        for name, row in summary.items()
-    ]
-    say_table(["", *next(iter(summary.values()))], rows)
-    say(f"Wrote {' and '.join(map(str, files))}.")
+    say(f"{result.question}\nMean ± standard deviation of {seeds} seeds:")
+    say_table(["", *result.summary.columns], result.summary.itertuples())
+    say(f"\n{result.verdict}\nWrote {', '.join(path.name for path in files)} in {folder}.")

@@ -39,7 +39,7 @@ def fit(
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
-    algorithm: Annotated[str, option("The search.", "ga|es|aco|none")] = "ga",
+    algorithm: Annotated[str, option("The search.", "ga|es|aco|cma|de|pso|none")] = "ga",
     refiner: Annotated[str, option("The gradient method.", "lm|backprop|lbfgs|none")] = "lm",
     hybrid: Annotated[
         str, option("How they take turns.", "memetic|sequential|split|fusion")

@@ -101,7 +101,8 @@ def forecast(
     verdict = forecast_verdict(tested, forecaster.series_.name)
     if as_json:
         summary: dict[str, Any] = {
-            "target": forecaster.series_.name, "season": forecaster.season_, "lags": forecaster.lags_,
+            "target": forecaster.series_.name, "season": forecaster.season_,
+            "lags": forecaster.lags_,
             "verdict": verdict, "unbeaten": unbeaten(tested), "values": future.to_dict("records"),
             "backtest": tested and tested.scores.to_dict("index"),
             "coverage_90": tested and tested.coverage,

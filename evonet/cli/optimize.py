@@ -66,9 +66,9 @@ def optimize(
     bounds = {name: text.split(":") for name, text in _assignments("--bound", bound, names).items()}
     folder = output_folder(out, "front") if len(goal) > 1 else None
     best = optimize_inputs(
-        view, dict(zip(keys, map(_aim, goal), strict=True)), bounds, _assignments("--fix", fix, names),
-        integers=[] if integer == ["none"] else integer or None, require=require or (),
-        anywhere=anywhere, random_state=seed,
+        view, dict(zip(keys, map(_aim, goal), strict=True)), bounds,
+        _assignments("--fix", fix, names), integers=[] if integer == ["none"] else integer or None,
+        require=require or (), anywhere=anywhere, random_state=seed,
     )  # fmt: skip
     note(*_cautions(best))
     paths = _write_front(best, folder, model) if folder else {}

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from evonet.checks import check_choice, check_flag, check_number, is_among, is_integer, require
@@ -19,9 +20,21 @@ PARTS: dict[str, tuple[Mapping[str, type], type]] = {
 }
 
 
+@dataclass(frozen=True)
+class Unsaved:
+    """In a loaded model, it stands for an algorithm or a refiner that was the user's own code."""
+
+    description: str
+
+
 def part(name: str, value: Any) -> Any:
     """The algorithm or refiner that a parameter names or holds, checked; or None."""
     table, kind = PARTS[name]
+    if isinstance(value, Unsaved):
+        raise ValueError(
+            f"This model's {name} was {value.description}, and a model file holds no code. To fit "
+            f"it again, pass that with set_params({name}=...)."
+        )
     allowed = f"{', '.join(map(repr, table))}, None, or an instance of {kind.__name__}"
     require(name, value, is_among(value, [*table, None]) or isinstance(value, kind), allowed)
     chosen = table[value]() if isinstance(value, str) else value

@@ -23,7 +23,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
 
     Parameters
     ----------
-    algorithm : {"ga", "es", "aco"}, Algorithm or None
+    algorithm : {"ga", "es", "aco", "cma", "de", "pso"}, Algorithm or None
         None draws random networks: with a refiner that is restarts, or plain training at
         ``population_size=1``; without one, random search.
     hidden_size : int, (int, int) or "auto"

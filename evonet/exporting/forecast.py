@@ -6,10 +6,14 @@ from evonet.exporting.text import to_text
 from evonet.forecasting import Forecaster
 from evonet.model import Model
 
+_NO_NETWORK = "correction = 0\n# On this series no network did better than smoothing alone."
+
 
 def forecaster_text(forecaster: Forecaster) -> str:
     dynamics = forecaster.dynamics_
-    seasons, lines = dynamics.baseline.seasons, [to_text(Model.of(dynamics.network)).rstrip()]
+    seasons, lines = dynamics.baseline.seasons, [_NO_NETWORK]
+    if dynamics.network is not None:
+        lines = [to_text(Model.of(dynamics.network)).rstrip()]
     if dynamics.on_levels:
         lines.append(
             "# t counts the steps from 0. Each forecast is fed back, as a lag of the next."
@@ -22,7 +26,8 @@ def forecaster_text(forecaster: Forecaster) -> str:
             "# smoothed is the mean forecast of these rules, for the series without its season:"
         )
         lines += [
-            f"#   level weight {alpha:g}, trend weight {beta:.2g}, damping {phi:g}, drift {drift:.3g}"
+            f"#   level weight {alpha:g}, trend weight {beta:.2g}, damping {phi:g}, "
+            f"drift {drift:.3g}"
             for alpha, beta, phi, drift in dynamics.baseline.rules[:, :4].tolist()
         ]
     factors = seasons.factors and not dynamics.on_levels

@@ -18,7 +18,7 @@ _LEAST_SHARE = 0.1  # of the least value, to which a series that was never negat
 
 
 class Series(NamedTuple):
-    """Evenly spaced values, with NaN for a gap. The drivers may go on after the target has ended."""
+    """Evenly spaced values, with NaN for a gap. The drivers may go on into the future."""
 
     y: np.ndarray
     drivers: np.ndarray  # (places, features)
@@ -43,7 +43,7 @@ class Dynamics:
     n_driver_lags: int  # from the present one back
     limits: np.ndarray  # on the network's output, so that feedback cannot run away
     floor: float
-    network: Any = None
+    network: Any = None  # without one, this is smoothing alone
 
     @classmethod
     def fit(
@@ -69,10 +69,10 @@ class Dynamics:
             [Baseline.of(column, own, factors=False) for column in series.drivers[:n].T],
             np.unique(lags),
             1 + min(n // _POINTS_PER_DRIVER_LAG, _MOST_DRIVER_LAGS),
-            np.empty(0),
+            np.zeros(2),
             _LEAST_SHARE * least if least >= 0 else -np.inf,
         )
-        return unfitted._trained(series, estimator)
+        return unfitted if estimator is None else unfitted._trained(series, estimator)
 
     def names(self, series: Series) -> list[str]:
         """Of the network's inputs."""
@@ -163,6 +163,8 @@ class Dynamics:
         return drivers
 
     def _predict(self, inputs: np.ndarray, series: Series) -> np.ndarray:
+        if self.network is None:
+            return np.zeros(len(inputs))
         if isinstance(self.network, EvoMLP):  # a data frame's checks would take most of the time
             return self.network.predictor.outputs(inputs)[:, 0]
         return np.ravel(self.network.predict(pd.DataFrame(inputs, columns=self.names(series))))

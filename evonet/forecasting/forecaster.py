@@ -22,7 +22,8 @@ from evonet.uncertainty.tails import LEVEL
 LEAST_POINTS = 5
 _FITTED_SHARE = 0.65  # of the series, for the fit that is tested on the rest
 _POINTS_FOR_LEVELS, _WITH_DRIVERS = 150, 30  # fewer cannot show that a series keeps returning
-_LEVELS_MARGIN = 0.9  # of the error on changes, since those are the safer far ahead
+_POINTS_FOR_LAGS = 20  # fewer cannot show that a network helps
+_CHANCE = 1.6  # over the root of the tested points: the gain that a useless network may show
 
 
 class Forecaster(BaseEstimator):
@@ -46,7 +47,8 @@ class Forecaster(BaseEstimator):
         That of the strongest season, or 1 if the series shows none.
     lags_ : list of int
         Those that the network uses.
-    estimator_ : the fitted regressor
+    estimator_ : the fitted regressor, or None
+        None if no network did better than smoothing alone, on the last part of the series.
     notes_ : list of str
         What was done about unsorted rows and missing periods.
     """
@@ -134,6 +136,8 @@ class Forecaster(BaseEstimator):
     @property
     def lags_(self) -> list[int]:
         lags, network = self.dynamics_.lags, self.estimator_
+        if network is None:
+            return []
         used = network.region_.strengths[: len(lags)] > 0 if isinstance(network, EvoMLP) else ...
         return lags[used].tolist()
 
@@ -194,16 +198,15 @@ class Forecaster(BaseEstimator):
             raise ValueError(
                 f"The driver {series.driver_names[empty[0]]!r} has too few early values."
             )
-        forms = [False, True][
-            : 1 + (len(known) >= (_WITH_DRIVERS if driven else _POINTS_FOR_LEVELS))
-        ]
-        trials = [Dynamics.fit(series.before(start), periods, lags, estimator, on) for on in forms]
-        errors = [backtest_errors(trial, series, start, True) for trial in trials]
-        sizes = [np.nanmean(np.abs(own)) for own in errors]
-        best = int(sizes[-1] < _LEVELS_MARGIN * sizes[0])
-        blind = backtest_errors(trials[best], series, start, False) if driven else errors[best]
-        self.widths_ = [Widths.of(own, len(series.y) - start) for own in (errors[best], blind)]
-        self.dynamics_ = Dynamics.fit(series, periods, lags, estimator, forms[best])
+        first, enough = series.before(start), _WITH_DRIVERS if driven else _POINTS_FOR_LEVELS
+        trials = [Dynamics.fit(first, periods, lags, None, on_levels=False)]
+        for on_levels in [False, True][: (len(known) >= _POINTS_FOR_LAGS) + (len(known) >= enough)]:
+            trials.append(Dynamics.fit(first, periods, lags, estimator, on_levels))
+        best, errors = _best_trial(trials, series, start)
+        blind = backtest_errors(best, series, start, False) if driven else errors
+        self.widths_ = [Widths.of(own, len(series.y) - start) for own in (errors, blind)]
+        estimator = None if best.network is None else estimator
+        self.dynamics_ = Dynamics.fit(series, periods, lags, estimator, best.on_levels)
 
     def _offered_lags(self) -> list[int] | None:
         if is_among(self.lags, ["auto"]):
@@ -231,6 +234,17 @@ class Forecaster(BaseEstimator):
         if not self.indexed_:
             return values
         return pd.Series(values, self.future_times(len(values)), name=self.series_.name)
+
+
+def _best_trial(trials: list[Dynamics], series: Series, start: int) -> tuple[Dynamics, np.ndarray]:
+    """They come in rising order of risk. Each must gain clearly at first, and lose nothing later."""
+    best, errors = trials[0], backtest_errors(trials[0], series, start, True)
+    for trial in trials[1:]:
+        own = backtest_errors(trial, series, start, True)
+        near, far = (np.nanmean(np.abs(own[:, :h])) / (np.nanmean(np.abs(errors[:, :h])) + 1e-300) for h in (2, None))
+        if min(near, far) < 1 - _CHANCE / np.sqrt(len(series.y) - start) and max(near, far) < 1.02:
+            best, errors = trial, own
+    return best, errors
 
 
 def _values_and_times(y: Any) -> tuple[np.ndarray, pd.Index]:

@@ -12,7 +12,7 @@ _FEW_PHASES = 12  # up to here the harmonics are shrunk together
 
 
 class Seasons(NamedTuple):
-    """Each pattern repeats from the series' first place. A positive series' patterns are factors."""
+    """Each pattern repeats from the series' first place. A positive series has factors."""
 
     patterns: list[np.ndarray]  # logarithms, if they are factors
     factors: bool
@@ -38,8 +38,10 @@ def find_seasons(y: np.ndarray, periods: Sequence[int] | None, factors: bool) ->
     while left and len(patterns) < _MOST_SEASONS:
         trials = {period: _pattern(values, known, period, cost) for period in sorted(left)}
         period = max(trials, key=lambda period: trials[period][1])
-        if trials[period][1] <= 0:
+        if (gain := trials[period][1]) <= 0:
             break
+        # Three years repeat as well as one does. The longer may still add something, afterwards.
+        period = min(own for own in trials if period % own == 0 and trials[own][1] >= gain / 2)
         patterns.append(trials[period][0])
         values, left = values - patterns[-1][places % period], left - {period}
     return Seasons(patterns, factors)

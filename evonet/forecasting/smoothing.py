@@ -43,7 +43,7 @@ class Smoothed(NamedTuple):
 
 
 def best_rules(values: np.ndarray) -> np.ndarray:
-    """One with half the series' slope (the Theta method), one with all of it, and a damped trend."""
+    """With half the series' slope (the Theta method), with all of it, and with a damped trend."""
     places = np.flatnonzero(~np.isnan(values))
     known, head = values[places], slice(_FIRST_POINTS)
     slope, (first_slope, first_level) = _line(places, known)[0], _line(places[head], known[head])

@@ -12,7 +12,7 @@ from evonet.uncertainty.region import Metric, Region
 _MOST_FEATURES = 100
 _FALSE_ALARMS = 0.01  # the chance that any two of some independent inputs are taken as dependent
 _LEAST_CORRELATION = 0.15
-_EDGE = 0.7  # of the novelty at which a prediction is flagged, since a search seeks out the edge
+_NEAR = 0.8  # deviations from a row; a search seeks out the model's faults, so it is kept close
 _EXACT = 0.01  # as the deviation of a combination of standardised inputs
 _SPARE_ROWS = 5  # without them, some combination is constant by chance
 
@@ -73,8 +73,11 @@ class Coverage:
 
     def excess(self, features: np.ndarray) -> np.ndarray:
         """0 for a setting that is covered."""
-        beyond = (np.maximum(metric.nearest(features)[0] - _EDGE, 0) for metric in self.metrics)
-        return sum(beyond, np.zeros(len(features)))
+        excess = np.zeros(len(features))
+        for metric in self.metrics:
+            reach = min(max(metric.usual, _NEAR) / metric.edge, 1)
+            excess += np.maximum(metric.nearest(features)[0] - reach, 0)
+        return excess
 
 
 def _dependence(table: np.ndarray) -> np.ndarray:

@@ -104,10 +104,10 @@ class _Parser:
         if found := _NUMBER.match(text):
             value = float(found[0])
             return self._leaf(lambda _: value), text[found.end() :].lstrip()
-        if found := _SIGN.match(text):
-            return _SPELLINGS.get(found[0], found[0]), text[found.end() :].lstrip()
-        word = re.split(r"\s*[-+*/<>=!,]", text)[0] or text[0]
-        self.refuse(f"there is no column {word!r}; the columns are {listed(self.names)}")
+        if not (found := _SIGN.match(text)):
+            word = re.split(r"\s*[-+*/<>=!,]", text)[0] or text[0]
+            self.refuse(f"there is no column {word!r}; the columns are {listed(self.names)}")
+        return _SPELLINGS.get(found[0], found[0]), text[found.end() :].lstrip()
 
     def _variable(self, index: int, rest: str) -> tuple[str, str]:
         """A category stands only in a condition, which is 1 where it holds, and else 0."""

@@ -78,21 +78,21 @@ class Task:
             for avoided in self.avoided:
                 violations += np.maximum(1 - self.difference(settings, avoided), 0)
             costs = np.column_stack([goal.cost(table) for goal in self.goals])
-        # The best of many predictions is most likely one that is too good, so doubt counts against it.
+        # The best of many predictions is likely to be too good, so doubt counts against it.
         unsureness = self.box.model.predictor.unsureness(features)
         for costs_of_goal, goal in zip(costs.T, self.goals, strict=True):
             costs_of_goal += 0 if goal.output is None else unsureness[:, goal.output]
         return Scores(settings, _finite(violations), _finite(costs))
 
     def difference(self, settings: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """From 1 up it is clear: another level, or a quarter of the range, of an input that matters."""
+        """1 is clear: another level, or a quarter of the range, of an input that matters."""
         box, gaps = self.box, np.abs(settings - other)
         gaps = np.where(box.numeric, 4 * gaps / np.maximum(box.high - box.low, 1e-300), gaps > 0)
         return (gaps * (box.model.strengths > 0)).max(axis=1)
 
     @cached_property
     def _scaled(self) -> list[tuple[Comparison, float]]:
-        """Each requirement with how much its two sides usually differ, so that they can be added."""
+        """Each requirement with how much its two sides usually differ, as a common unit."""
         table, scaled = self.table(self.box.random(200, np.random.default_rng(0))), []
         for rule in self.requirements:
             gaps = _finite(rule.left(table) - rule.right(table) + np.zeros(len(table)))

@@ -1,6 +1,6 @@
 """Plots, in scikit-learn's convention: ``from_estimator`` computes and draws, ``plot`` redraws."""
 
-from evonet.plotting.comparison import ComparisonDisplay
+from evonet.plotting.comparison import BoxPlotDisplay, ComparisonDisplay
 from evonet.plotting.convergence import ConvergenceDisplay, LossCurveDisplay
 from evonet.plotting.forecast import ForecastDisplay
 from evonet.plotting.front import FrontDisplay
@@ -14,6 +14,7 @@ from evonet.plotting.response import ResponseDisplay
 from evonet.plotting.surface import SurfaceDisplay
 
 __all__ = [
+    "BoxPlotDisplay",
     "ComparisonDisplay",
     "ConvergenceDisplay",
     "ForecastDisplay",

@@ -4,6 +4,7 @@ import io
 import warnings
 from typing import Any, Self
 
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -55,6 +56,15 @@ def members_of(estimator: Any) -> list[EvoMLP]:
 def blank_axes(size: tuple[float, float] = Display.size) -> Axes:
     """Axes that pyplot does not know of, so no window opens and nothing needs closing."""
     return Figure(figsize=size, dpi=DPI, layout="constrained").add_subplot()
+
+
+def to_image(figure: Figure, suffix: str) -> bytes:
+    """A PNG, or a PDF or SVG whose text is drawn in a form that journals accept."""
+    if suffix == "png":
+        return to_png(figure)
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(file := io.BytesIO(), format=suffix)
+    return file.getvalue()
 
 
 def to_png(figure: Figure) -> bytes:

@@ -46,11 +46,13 @@ def forecast_verdict(backtest: Backtest | None, name: str) -> list[str]:
         best = errors[others].idxmin()
         first = f"evonet does not beat the {best} forecast ({errors[best]:.3g}): its {size}."
     else:
-        first = f"In the backtest, {size}. That beats the {' and the '.join(errors.index[1:])} forecast."
+        beaten = " and the ".join(errors.index[1:])
+        first = f"In the backtest, {size}. That beats the {beaten} forecast."
     return [
         first,
         f"The 90% interval held {backtest.coverage:.0%} of the values, from {backtest.n_origins} "
-        "past origins. The naive forecast repeats the last value, and the seasonal one the last season.",
+        "past origins. The naive forecast repeats the last value, and the seasonal one the last "
+        "season.",
     ]
 
 

@@ -5,7 +5,7 @@ from deap import base
 
 from evonet.checks import check_number
 from evonet.kernels.compiling import kernel
-from evonet.search.base import Algorithm
+from evonet.search.base import Algorithm, refuse_unused
 from evonet.search.coding import BinaryCoding, from_bits, to_bits
 from evonet.search.individual import Individual, loss_of, ranked
 from evonet.search.problem import Problem
@@ -70,6 +70,7 @@ class ACO(Algorithm):
         toolbox.register("update", self._update, toolbox.space)
 
     def _generate(self, toolbox: base.Toolbox) -> list[Individual]:
+        refuse_unused(toolbox, "select", "mate", "mutate")
         space: LayerSpace = toolbox.space
         if "pheromone" not in space.memory:
             # Short refinements catch up with a well-scaled start; otherwise ants never would.

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from deap import base
+from deap import base, tools
 from sklearn.base import BaseEstimator
 
 from evonet.checks import check_choice, check_number, require
-from evonet.search.batching import Batched, batch_map
+from evonet.search.batching import Evaluate, batch_map
 from evonet.search.coding import Coding, FloatCoding
 from evonet.search.graph.space import GraphSpace
 from evonet.search.individual import Individual
@@ -39,6 +39,10 @@ class Algorithm(BaseEstimator):
             require(
                 name, value, False, "left at its default for a graph; it needs topology='layers'"
             )
+
+    def population_size(self, problem: Problem) -> int | None:
+        """What "auto" means unless every individual is refined. None leaves it to the hybrid."""
+        return None
 
     def coding(self, problem: Problem) -> Coding:
         return FloatCoding()
@@ -74,7 +78,7 @@ class Algorithm(BaseEstimator):
         toolbox.register("encode", space.encode)
         toolbox.register("decode", space.decode)
         toolbox.register("network", space.network)
-        toolbox.register("evaluate", Batched(space.evaluate))
+        toolbox.register("evaluate", Evaluate(space.evaluate))
         toolbox.register("map", batch_map)
         toolbox.register("clone", Individual.clone)
         toolbox.register("generate", _random_generation, toolbox)
@@ -91,9 +95,28 @@ def _random_generation(toolbox: base.Toolbox) -> list[Individual]:
     return toolbox.population(n=toolbox.space.population_size)
 
 
+def refuse_unused(toolbox: base.Toolbox, *names: str) -> None:
+    for name in names:
+        if hasattr(toolbox, name):
+            raise ValueError(
+                f"This algorithm never calls {name!r}, so registering one has no effect."
+            )
+
+
+def selected(toolbox: base.Toolbox, individuals: list[Individual], k: int) -> list[Individual]:
+    """By the toolbox's ``select``."""
+    function = getattr(toolbox.select, "func", toolbox.select)
+    if function in (tools.selRoulette, tools.selStochasticUniversalSampling):
+        raise ValueError(
+            f"DEAP's {function.__name__} favours the worst, since this fitness is "
+            "minimised. Use GA(selection='roulette'), or a selection by rank."
+        )
+    return toolbox.select(individuals, k)
+
+
 def mutants(toolbox: base.Toolbox, individuals: list[Individual]) -> list[Individual]:
     """Apply the toolbox's ``mutate``, and clear the fitness that it outdates."""
-    changed = [individual for (individual,) in toolbox.map(toolbox.mutate, individuals)]
+    changed = [individual for (individual,) in batch_map(toolbox.mutate, individuals)]
     for individual in changed:
         individual.fitness.wvalues, individual.loss = (), None
     return changed

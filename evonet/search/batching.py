@@ -23,6 +23,19 @@ class Batched:
         return list(zip(*columns, strict=True)) if results is None else results
 
 
+class Score(tuple[float, ...]):
+    """A fitness's values, with the loss; an individual's own is lost in another process."""
+
+    loss: float | None = None
+
+
+class Evaluate(Batched):
+    def __call__(self, individual: Any) -> Score:  # type: ignore[override]
+        score = Score(super().__call__(individual))
+        score.loss = individual.loss
+        return score
+
+
 def batch_map(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
     """``list(map(...))``, in one call if the function is a registered ``Batched`` operator."""
     if isinstance(function, partial) and not function.args and not function.keywords:

@@ -5,7 +5,7 @@ from deap import base, tools
 
 from evonet.checks import check_number
 from evonet.search import topology
-from evonet.search.base import Algorithm, mutants
+from evonet.search.base import Algorithm, mutants, refuse_unused, selected
 from evonet.search.batching import Batched
 from evonet.search.graph import lineages
 from evonet.search.individual import Individual, loss_of, pack, unpack
@@ -59,9 +59,10 @@ class ES(Algorithm):
 
 
 def _generate(toolbox: base.Toolbox) -> list[Individual]:
+    refuse_unused(toolbox, "mate")
     space: LayerSpace = toolbox.space
     if not space.population:
         return toolbox.population(n=space.population_size)
-    survivors = toolbox.select(space.population, (space.population_size + 1) // 2)
+    survivors = selected(toolbox, space.population, (space.population_size + 1) // 2)
     parents = survivors[: max(1, space.population_size // 2)]
     return survivors + mutants(toolbox, list(map(toolbox.clone, parents)))

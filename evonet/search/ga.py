@@ -9,8 +9,8 @@ from deap import base
 
 from evonet.checks import check_choice, check_number, require
 from evonet.search import crossover, mutation, pooling, selection, topology
-from evonet.search.base import Algorithm, mutants
-from evonet.search.batching import Batched
+from evonet.search.base import Algorithm, mutants, selected
+from evonet.search.batching import Batched, batch_map
 from evonet.search.coding import BinaryCoding, Coding, FloatCoding
 from evonet.search.graph import lineages
 from evonet.search.individual import Individual, ranked
@@ -57,7 +57,7 @@ class GA(Algorithm):
         The chance that a pair of parents is crossed. "auto" is 0.9, or 0.1 for graphs.
     mutation_prob : float or "auto"
         The chance that a gene mutates. "auto" is 0.05 for a weight and 0.005 for a bit, or 0
-        after "pool", whose new units are mutation enough.
+        after "pool", whose new units are mutation enough, unless you set the mutation or its scale.
     topology_prob : float or "auto"
         The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool".
     n_elites : int
@@ -124,6 +124,17 @@ class GA(Algorithm):
         require("mutation", self.mutation, suits, f"{allowed} with encoding={self.encoding!r}")
         suits = not (self._binary and self.crossover == "arithmetic")
         require("crossover", self.crossover, suits, "'two_point', 'units' or 'pool' on bits")
+        non_uniform = self.mutation == "non_uniform"
+        needs = {
+            "mutation_scale": (not (self._binary or non_uniform), "mutation='gaussian'"),
+            "mutation_power": (non_uniform, "mutation='non_uniform'"),
+            "weight_bound": (non_uniform or self._binary, "mutation='non_uniform', or bits"),
+            "n_bits": (self._binary, "encoding='binary'"),
+            "tournament_size": (self.selection == "tournament", "selection='tournament'"),
+        }
+        for name, value in self._classic_settings().items():
+            acts, needed = needs.get(name, (True, ""))
+            require(name, value, acts, f"left at its default, since it acts only with {needed}")
 
     def prefers_graphs(self) -> bool:
         return type(self) is GA and not self._classic_settings("crossover_prob")
@@ -145,7 +156,9 @@ class GA(Algorithm):
             self.crossover, "pool" if space.problem.memetic and not deep else "units"
         )
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
-        per_gene, per_child = (0, 0) if mating == "pool" else (0.005 if self._binary else 0.05, 0.2)
+        asked = {"mutation", "mutation_scale"} & set(self._classic_settings())
+        per_gene = 0 if mating == "pool" and not asked else 0.005 if self._binary else 0.05
+        per_child = 0 if mating == "pool" else 0.2
         mutate = Batched(
             _mutate,
             change=partial(
@@ -186,10 +199,10 @@ def breed(toolbox: base.Toolbox, crossover_prob: float, n_elites: int) -> list[I
     if not space.population:
         return toolbox.population(n=space.population_size)
     elites = ranked(space.population)[: min(n_elites, space.population_size - 1)]
-    parents = toolbox.select(space.population, space.population_size - len(elites))
+    parents = selected(toolbox, space.population, space.population_size - len(elites))
     children = list(map(toolbox.clone, parents))
     crossed = (2 * np.flatnonzero(space.rng.random(len(children) // 2) < crossover_prob)).tolist()
     firsts, seconds = [children[i] for i in crossed], [children[i + 1] for i in crossed]
-    for i, pair in zip(crossed, toolbox.map(toolbox.mate, firsts, seconds), strict=True):
+    for i, pair in zip(crossed, batch_map(toolbox.mate, firsts, seconds), strict=True):
         children[i : i + 2] = pair
     return elites + mutants(toolbox, children)

@@ -13,22 +13,27 @@ from evonet.network.structure import Structure
 
 
 class Fitness(base.Fitness):
-    """One value, minimised. The overrides only save time: these run for every individual."""
+    """One value or several, all minimised. The best individual is the best in the first."""
 
-    weights = (-1.0,)
     wvalues: tuple[float, ...]
 
     def __init__(self, values: tuple[float, ...] = ()) -> None:
-        self.wvalues = (-values[0],) if values else ()
+        self.wvalues = ()
+        if values:
+            self.values = values
+
+    @property
+    def weights(self) -> tuple[float, ...]:
+        return (-1.0,) * (len(self.wvalues) or 1)
 
     @property
     def values(self) -> tuple[float, ...]:
-        return (-self.wvalues[0],) if self.wvalues else ()
+        return tuple([-value for value in self.wvalues])
 
     @values.setter
     def values(self, values: tuple[float, ...]) -> None:
-        (value,) = values
-        self.wvalues = (-value if value == value else -np.inf,)  # NaN would break sorting
+        # NaN would break sorting.
+        self.wvalues = tuple([-value if value == value else -np.inf for value in values])
 
     @values.deleter
     def values(self) -> None:
@@ -55,8 +60,6 @@ class Individual:
         Which founder a graph descends from.
     """
 
-    __slots__ = ("fitness", "genes", "lineage", "loss", "posterior", "prior", "structure")
-
     def __init__(
         self,
         genes: np.ndarray,
@@ -70,19 +73,18 @@ class Individual:
         self.loss: float | None = None
 
     def clone(self, _memo: Any = None) -> "Individual":
-        twin = Individual(self.genes.copy(), self.prior, self.structure, self.lineage)
-        twin.fitness.wvalues, twin.loss, twin.posterior = (
-            self.fitness.wvalues,
-            self.loss,
-            self.posterior,
-        )
+        """With whatever DEAP's tools have put on it, such as a place in a ``History``."""
+        twin = object.__new__(Individual)
+        twin.__dict__ = self.__dict__.copy()
+        twin.genes, twin.fitness = self.genes.copy(), Fitness()
+        twin.fitness.wvalues = self.fitness.wvalues
         return twin
 
     __copy__ = __deepcopy__ = clone
 
-    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+    def __getstate__(self) -> dict[str, Any]:
         """Without the posterior, which holds the whole table."""
-        return None, {name: getattr(self, name) for name in self.__slots__} | {"posterior": None}
+        return vars(self) | {"posterior": None}
 
     def __len__(self) -> int:
         return len(self.genes)

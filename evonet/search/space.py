@@ -3,8 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,11 @@ class Space(Run, ABC):
 
     problem: Problem
     coding: Coding
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another process needs to evaluate an individual: no caches, and no population."""
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        return own | {"population": [], "memory": {}}
 
     @abstractmethod
     def structure(self, individual: Individual) -> Structure: ...

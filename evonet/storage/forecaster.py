@@ -25,7 +25,7 @@ from evonet.storage.writing import plain
 def describe_forecaster(forecaster: Forecaster, describe: Callable[[Any], Document]) -> Document:
     """``describe`` gives the document of a model file."""
     check_is_fitted(forecaster)
-    series, seed = forecaster.series_, forecaster.random_state
+    series, seed, network = forecaster.series_, forecaster.random_state, forecaster.estimator_
     values = {
         key: np.where(np.isnan(own), None, own)
         for key, own in zip(["y", "drivers"], series[:2], strict=True)
@@ -37,12 +37,12 @@ def describe_forecaster(forecaster: Forecaster, describe: Callable[[Any], Docume
                 "season": forecaster.season,
                 "random_state": seed if isinstance(seed, int | np.integer) else None,
             },
-            "own_estimator": forecaster.estimator is not None,
+            "own_estimator": forecaster.estimator is not None and network is not None,
             "indexed": forecaster.indexed_,
             "calendar": forecaster.calendar_,
             "inputs": forecaster.encoder_ and forecaster.encoder_.inputs_,
             "series": series._asdict() | values,
-            "dynamics": vars(forecaster.dynamics_) | {"network": describe(forecaster.estimator_)},
+            "dynamics": vars(forecaster.dynamics_) | {"network": network and describe(network)},
             "widths": forecaster.widths_,
         }
     )
@@ -59,11 +59,10 @@ def read_forecaster(document: Document, read: Callable[[Document], Any]) -> Fore
     check_number("step", forecaster.calendar_.step, 0, above=True)
     forecaster.encoder_ = read_encoder(document["inputs"], len(series.driver_names))
     forecaster.dynamics_ = dynamics = _dynamics(document["dynamics"], read)
-    fits = len(dynamics.names(series)) == dynamics.network.n_features_in_
+    n_inputs = len(dynamics.names(series))
+    fits = n_inputs == getattr(dynamics.network, "n_features_in_", n_inputs)
     fits = fits and len(dynamics.driver_baselines) == len(series.driver_names)
-    require(
-        "The network's inputs", dynamics.network.n_features_in_, fits, "the lags and the drivers"
-    )
+    require("The lags and the drivers", n_inputs, fits, "the network's inputs")
     sure, unsure = (
         Widths(
             read_array(own, "deviations", None),
@@ -99,7 +98,7 @@ def _dynamics(saved: Document, read: Callable[[Document], Any]) -> Dynamics:
         saved["n_driver_lags"],
         read_array(saved, "limits", 2),
         -math.inf if saved["floor"] is None else float(read_array(saved, "floor")),
-        read(saved["network"]),
+        saved["network"] and read(saved["network"]),
     )
 
 

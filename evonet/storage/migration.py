@@ -14,6 +14,7 @@ def _from_version_1(document: Document) -> Document:
     new = {"topology": "layers", "n_layers": 1, "max_weights": None, "calibration": "auto"}
     return document | {
         "parameters": new | document["parameters"],
+        "own_code": {},
         "region": None,
         "members": [*map(_member, document["members"])],
     }

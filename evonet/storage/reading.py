@@ -8,7 +8,7 @@ from deap import tools
 from evonet.checks import check_choice, check_number, require
 from evonet.estimators import ESTIMATORS
 from evonet.estimators.fit import Fit
-from evonet.estimators.planning import PARTS
+from evonet.estimators.planning import PARTS, Unsaved
 from evonet.model import Model
 from evonet.network.network import Network
 from evonet.storage.networks import read_network
@@ -22,7 +22,7 @@ _RECORD = ("gen", "nevals", "steps", "best", "mean", "loss", "hidden_size", "n_w
 
 def read_model(document: Document) -> Model:
     kind, regression = ESTIMATORS[document["task"]], document["task"] == "regression"
-    parameters = _parameters(document["parameters"])
+    parameters = _parameters(document["parameters"], document["own_code"])
     ranges = read_array(document, "feature_range", 2, None)
     require("feature_range", "a high below its low", (ranges[0] <= ranges[1]).all(), "ordered")
     n_features, members = ranges.shape[1], document["members"]
@@ -41,6 +41,8 @@ def read_model(document: Document) -> Model:
         shared["target_names_"] = read_texts(
             document, "target_names", n_outputs if regression else 1
         )
+    if document["own_code"]:
+        shared["own_code_"] = {str(name): str(text) for name, text in document["own_code"].items()}
     if regression:
         shared["n_outputs_"] = n_outputs
     else:
@@ -59,11 +61,12 @@ def read_model(document: Document) -> Model:
     return Model(read_encoder(document["inputs"], n_features), estimator)
 
 
-def _parameters(saved: Document) -> Document:
+def _parameters(saved: Document, own_code: Document) -> Document:
     parameters = dict(saved.items())
     for name, (table, _) in PARTS.items():
         if isinstance(part := parameters[name], dict):
-            parameters[name] = table[part["name"]](**part["parameters"])
+            kind, own = table.get(part["name"]), part["parameters"]
+            parameters[name] = kind(**own) if kind else Unsaved(str(own_code[name]))
     for name, restore in ("hidden_size", tuple), ("class_weight", dict):
         if isinstance(parameters.get(name), list):
             parameters[name] = restore(parameters[name])

@@ -1,6 +1,7 @@
 """From a model to the plain values of its file."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
@@ -23,6 +24,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         {
             "task": estimator.task,
             "parameters": _parameters(estimator),
+            "own_code": _own_code(estimator),
             "inputs": model.inputs if model.encoder else None,
             "feature_names": getattr(estimator, "feature_names_in_", None),
             "feature_range": estimator.input_range_,
@@ -44,21 +46,25 @@ def _parameters(estimator: EvoMLP) -> dict[str, Any]:
     for name, (table, _) in PARTS.items():
         part = parameters[name]
         if part is not None and not isinstance(part, str):
-            # A user's subclass is code, so it is saved as the class it extends, if there is one.
-            parameters[name] = next(
-                (
-                    {
-                        "name": key,
-                        "parameters": {
-                            p: getattr(part, p, v) for p, v in kind().get_params().items()
-                        },
-                    }
-                    for key, kind in table.items()
-                    if isinstance(part, kind)
-                ),
-                None,
-            )
+            parameters[name] = _part(part, table)
     return parameters
+
+
+def _part(part: Any, table: Mapping[str, type]) -> dict[str, Any]:
+    """A user's subclass is code, so it is saved as the class that it extends, if there is one."""
+    for key, kind in table.items():
+        if isinstance(part, kind):
+            own = {name: getattr(part, name, usual) for name, usual in kind().get_params().items()}
+            return {"name": key, "parameters": own}
+    return {"name": None, "parameters": {}}
+
+
+def _own_code(estimator: EvoMLP) -> dict[str, str]:
+    """What each of the user's own parts was."""
+    known = (str, type(None), *(kind for table, _ in PARTS.values() for kind in table.values()))
+    parts = {name: getattr(estimator, name) for name in PARTS}
+    own = {name: repr(part) for name, part in parts.items() if type(part) not in known}
+    return own | getattr(estimator, "own_code_", {})
 
 
 def _member(member: EvoMLP) -> dict[str, Any]:

@@ -40,7 +40,10 @@ class Plan(NamedTuple):
         return self._replace(deadline=now + (self.deadline - now) * share)
 
     def budget(self, problem: Problem) -> Budget:
-        return self.hybrid.budget_for(problem)._replace(**self.stated_budget)
+        budget = self.hybrid.budget_for(problem)
+        if not self.hybrid.refines_all and (size := self.algorithm.population_size(problem)):
+            budget = budget._replace(population_size=size)
+        return budget._replace(**self.stated_budget)
 
 
 class Solution(NamedTuple):

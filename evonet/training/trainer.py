@@ -7,6 +7,7 @@ from evonet.bayes.prior import Prior
 from evonet.network.objective import Objective
 from evonet.network.threads import spread
 from evonet.refinement import Descent, Refiner
+from evonet.search.batching import Score
 from evonet.search.individual import Individual, loss_of
 from evonet.search.space import Space
 from evonet.training.budget import work_of
@@ -39,6 +40,8 @@ class Trainer:
         scores = self.toolbox.map(self.toolbox.evaluate, new)
         for individual, score in zip(new, scores, strict=True):
             individual.fitness.values = score
+            if type(score) is Score:
+                individual.loss = score.loss
         self._count(new)
 
     def refine(self, individuals: list[Individual], steps: int) -> None:

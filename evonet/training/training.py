@@ -16,6 +16,7 @@ from evonet.training.finishing import finish
 from evonet.training.loop import Evolution
 from evonet.training.plan import Outcome, Plan, Solution
 from evonet.training.progress import progress_bar
+from evonet.training.seeding import seeded_globals
 from evonet.training.stopping import Stopping
 from evonet.training.trainer import Trainer
 
@@ -27,6 +28,13 @@ def train(
     problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Outcome | None = None
 ) -> Outcome:
     """Ctrl-C ends it with the best network so far."""
+    with seeded_globals(plan.algorithm, rng):
+        return _train(problem, plan, rng, earlier)
+
+
+def _train(
+    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Outcome | None
+) -> Outcome:
     earlier, trainer = copy.deepcopy(earlier), _trainer(problem, plan, rng)
     space, setting = trainer.space, _setting(plan, trainer.space)
     if earlier and earlier.setting == setting:

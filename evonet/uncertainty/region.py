@@ -72,7 +72,10 @@ class Metric:
             whitening = _whitening(scaled[parts != part])
             own, others = scaled[parts == part] @ whitening, scaled[parts != part] @ whitening
             gaps += _nearest(own, others)[0].tolist()
-        self.whitening = _whitening(scaled) / (_MARGIN * np.quantile(gaps or [1], _USUAL_SHARE))
+        # Both are in deviations: how far a new row usually lies from the rows, and at the most.
+        self.usual, far = np.quantile(gaps or [1], [0.5, _USUAL_SHARE])
+        self.edge = _MARGIN * far
+        self.whitening = _whitening(scaled) / self.edge
         self.points = scaled @ self.whitening
 
     def nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

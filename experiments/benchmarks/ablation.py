@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from evonet.analysis.comparison import load_kernels
+from evonet.comparison.work import load_kernels
 from evonet.estimators import ESTIMATORS, fitting, log_scale
 from evonet.network.network import Network
 from evonet.network.rows import Rows

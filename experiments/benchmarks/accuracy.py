@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from evonet.analysis.baselines import linear_model, scikit_mlp
-from evonet.analysis.comparison import load_kernels
+from evonet.comparison.work import load_kernels
 from evonet.estimators import ESTIMATORS
 from experiments import rivals, tables
 from experiments.measuring import clipped_mean, geometric_mean, mean_over, trial

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.datasets import make_friedman1
 
 from evonet import GA, compare
-from evonet.analysis.comparison import METHODS
+from evonet.comparison.methods import METHODS
 from evonet.refinement import REFINERS
 from evonet.search import ALGORITHMS
 from evonet.training.hybrids import HYBRIDS
@@ -19,15 +19,18 @@ _NAMES = {"lm": "LM", "backprop": "BP", "lbfgs": "L-BFGS"}
 
 
 def _methods() -> dict[str, dict[str, Any]]:
+    """Every refiner and hybrid with the GA, and the two usual pairings with every algorithm."""
+    pairings = [("ga", *pair) for pair in product(REFINERS, HYBRIDS)][
+        1:
+    ]  # the first is the default
+    pairings += [(name, "lm", "memetic") for name in ALGORITHMS if name != "ga"]
+    pairings += [(name, "backprop", "sequential") for name in ALGORITHMS]
     combined = {
         f"{a.upper()} + {_NAMES[r]}, {h}": {"algorithm": a, "refiner": r, "hybrid": h}
-        for a, r, h in list(product(ALGORITHMS, REFINERS, HYBRIDS))[1:]  # the first is the default
+        for a, r, h in pairings
     }
-    return (
-        METHODS
-        | combined
-        | {"binary GA alone": {"algorithm": GA(encoding="binary"), "refiner": None}}
-    )
+    binary = {"binary GA alone": {"algorithm": GA(encoding="binary"), "refiner": None}}
+    return METHODS | combined | binary
 
 
 def run(setting: Setting) -> None:
@@ -48,7 +51,7 @@ def run(setting: Setting) -> None:
     for name, task, X, y in problems[: 1 if setting.quick else None]:
         methods = METHODS if setting.quick else _methods()
         result = compare(
-            X, y, task=task, n_seeds=len(setting.seeds(5)), budget="time", methods=methods
+            X, y, task=task, n_seeds=len(setting.seeds(3)), budget="time", methods=methods
         )
         scores = result.table["RMSE" if task == "regression" else "log-loss"]
         means[name], cells[name] = (

@@ -5,6 +5,7 @@ Each function prepares a run, and the run returns its evaluations and its final 
 
 import random
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -53,17 +54,21 @@ def plain_deap(X: np.ndarray, y: np.ndarray, generations: int) -> Run:
     return run
 
 
-def evosax(X: np.ndarray, y: np.ndarray, generations: int, by_column: bool) -> Run:
-    """``SimpleGA`` in float32, with the whole run compiled as one scan."""
+def evosax(
+    X: np.ndarray, y: np.ndarray, generations: int, by_column: bool, algorithm: str = "ga"
+) -> Run:
+    """Its like of our ``algorithm``, in float32, with the whole run compiled as one scan."""
     import jax
     import jax.numpy as jnp
     import optax
-    from evosax.algorithms import SimpleGA
+    from evosax.algorithms import CMA_ES, PSO, DifferentialEvolution, SimpleGA
 
-    strategy = SimpleGA(
-        POPULATION, jnp.zeros(_length(X)), std_schedule=optax.constant_schedule(0.03)
-    )
+    gentle = partial(SimpleGA, std_schedule=optax.constant_schedule(0.03))
+    kind = {"ga": gentle, "cma": CMA_ES, "de": DifferentialEvolution, "pso": PSO}[algorithm]
+    strategy = kind(POPULATION, jnp.zeros(_length(X)))
     parameters, shape = strategy.default_params, (POPULATION, _length(X))
+    if algorithm == "cma":  # the same first step size as ours
+        parameters = parameters.replace(std_init=0.1)
 
     @jax.jit
     def search(key: Any, X: Any, y: Any) -> Any:
@@ -74,7 +79,8 @@ def evosax(X: np.ndarray, y: np.ndarray, generations: int, by_column: bool) -> R
             return strategy.tell(key, population, losses(population), state, parameters)[0], None
 
         first = 0.3 * jax.random.normal(key, shape)
-        state = strategy.init(key, first, losses(first), parameters)
+        start = [first[losses(first).argmin()]] if algorithm == "cma" else [first, losses(first)]
+        state = strategy.init(key, *start, parameters)
         return jax.lax.scan(step, state, jax.random.split(key, generations - 1))[0].best_fitness
 
     table = jnp.asarray(X.T if by_column else X, jnp.float32), jnp.asarray(y, jnp.float32)

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from evonet import EvoMLPRegressor
 from evonet.analysis.baselines import scikit_mlp
-from evonet.analysis.comparison import load_kernels
+from evonet.comparison.work import load_kernels
 from experiments.benchmarks.speed import friedman
 from experiments.measuring import seconds, trial
 from experiments.setting import Setting, show

@@ -80,7 +80,8 @@ def _trials(function: Function, X: np.ndarray, correlated: bool) -> Iterator[dic
             "evonet's gain": gains[0], "kriging's gain": gains[1],
             "% at least as good": 100.0 * (gains[0] >= gains[1] - _NOISE),
             "% inside our 90% interval": 100.0 * (lower <= true[0] <= upper),
-            "% that can be made, evonet": 100.0 * made[0], "% that can be made, kriging": 100.0 * made[1],
+            "% that can be made, evonet": 100.0 * made[0],
+            "% that can be made, kriging": 100.0 * made[1],
             "seconds": took,
         }  # fmt: skip
 

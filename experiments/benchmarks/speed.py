@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from evonet import GA, EvoMLPRegressor, Problem
 from evonet.analysis.baselines import scikit_mlp
-from evonet.analysis.comparison import load_kernels
+from evonet.comparison.work import load_kernels
 from evonet.estimators import ESTIMATORS
 from experiments.benchmarks import peers
 from experiments.measuring import seconds
@@ -40,6 +40,13 @@ def run(setting: Setting) -> None:
             "The whole fit: microseconds per evaluation, final losses, and speed-ups",
             pd.DataFrame(results),
         )
+        if not setting.quick and find_spec("evosax"):
+            others = {
+                f"{name}, {n:,} × {d}": _beside_evosax(name, *friedman(n, d), generations)
+                for name in ("cma", "de", "pso")
+                for n, d in SHAPES[1:]
+            }
+            show("The other algorithms, beside evosax's", pd.DataFrame(others).T)
         variants = _variants(*friedman(1024 if setting.quick else 10_240, 8), generations, repeats)
         show("Other paths: microseconds per evaluation", pd.DataFrame({"evonet": variants}))
 
@@ -94,6 +101,19 @@ def _job(X: np.ndarray, y: np.ndarray, generations: int, repeats: int) -> dict[s
         **_kernel(X, y),
         "default fit, seconds": seconds(partial(EvoMLPRegressor(random_state=0).fit, X, y), few),
         "MLP fit, seconds": seconds(partial(scikit_mlp("regression").fit, X, y)),
+    }
+
+
+def _beside_evosax(name: str, X: np.ndarray, y: np.ndarray, generations: int) -> dict[str, float]:
+    repeats = 3 if len(y) < 50_000 else 1
+    cost, loss = _per_evaluation(_ours(X, y, generations, algorithm=name), repeats)
+    layouts = (peers.evosax(X, y, generations, by_column, name) for by_column in (False, True))
+    their_cost, their_loss = min(_per_evaluation(run, repeats) for run in layouts)
+    return {
+        "evonet, µs": cost,
+        "speed-up": their_cost / cost,
+        "loss": loss,
+        "evosax's loss": their_loss,
     }
 
 

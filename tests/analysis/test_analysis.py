@@ -1,15 +1,13 @@
 import numpy as np
-import pandas as pd
 import pytest
 from sklearn.inspection import partial_dependence
 
-from evonet import EvoMLPRegressor, compare
+from evonet import EvoMLPRegressor
 from evonet.analysis import effects
-from evonet.analysis.comparison import DEFAULT
 from evonet.analysis.scores import classification_scores, regression_scores
 from evonet.analysis.validation import validate
 from evonet.model import Model
-from tests.samples import QUICK, classes, fitted, smooth
+from tests.samples import QUICK, fitted
 
 
 def test_scores_worked_by_hand():
@@ -26,22 +24,6 @@ def test_a_model_that_memorises_noise_earns_no_held_out_score():
     memoriser = EvoMLPRegressor(hidden_size=10, alpha=0, **QUICK).fit(X, y[:, 0])
     assert memoriser.score(X, y[:, 0]) > 0.99
     assert validate(Model.of(memoriser), X, y[:, 0]).scores().loc["evonet", "R2"] < 0
-
-
-def test_a_comparison_is_repeatable_and_gives_each_method_the_same_work():
-    first, second = (compare(*smooth(noise=0.05), n_seeds=2) for _ in range(2))
-    pd.testing.assert_frame_equal(
-        first.runs.drop(columns="seconds"), second.runs.drop(columns="seconds")
-    )
-    errors, budget = first.table["RMSE", "mean"], first.curves[DEFAULT][0][0][-1]
-    assert errors[DEFAULT] < errors["GA alone"] < errors["random search"]
-    assert all(0.6 * budget < runs[0][0][-1] < 1.4 * budget for runs in first.curves.values())
-
-
-def test_classifiers_are_compared_at_equal_time_too():
-    table = compare(*classes(), n_seeds=1, budget="time", methods={"ES": {"algorithm": "es"}}).table
-    assert set(table.index) == {DEFAULT, "ES", "linear model"}
-    assert table["log-loss", "mean"].is_monotonic_increasing
 
 
 def test_responses_equal_scikit_learns_partial_dependence():

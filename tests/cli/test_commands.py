@@ -154,13 +154,17 @@ def test_export_and_optimize(here):
     assert "No allowed inputs reach 99" in run("optimize out/model.json --goal 99").stderr
 
 
-def test_compare_prints_means_and_spreads_and_draws_the_curves(here):
-    result = run("compare table.csv --seeds 2 --out compared")
-    assert "plain BP" in result.stdout and "±" in result.stdout
-    assert {path.name for path in (here / "compared").iterdir()} == {
-        "comparison.png",
-        "comparison.csv",
-    }
+def test_compare_takes_methods_by_name_and_writes_tables_and_figures(here):
+    result = run(
+        "compare table.csv --seeds 3 --method GA-BP,PSO-BP --format pdf --format svg --out c"
+    )
+    assert "PSO-BP" in result.stdout and "±" in result.stdout and "really better" in result.stdout
+    assert len(pd.read_csv("c/comparison.csv")) == 12 and len(pd.read_csv("c/tests.csv")) == 6
+    assert (here / "c/boxes.pdf").read_bytes().startswith(b"%PDF")
+    assert (
+        "<svg" in (here / "c/comparison.svg").read_text("utf-8")
+        and (here / "c/tables.tex").exists()
+    )
 
 
 @pytest.mark.parametrize(

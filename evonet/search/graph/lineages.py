@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from deap import base
 
-from evonet.search.batching import Batched
+from evonet.search.base import refuse_unused, selected
+from evonet.search.batching import Batched, batch_map
 from evonet.search.graph import operators
 from evonet.search.graph.screening import pick
 from evonet.search.graph.space import GraphSpace
@@ -31,7 +32,7 @@ def equip(toolbox: base.Toolbox, crossover_prob: float | None) -> None:
     toolbox.register("mutate", Batched(operators.mutate, space=toolbox.space))
     if crossover_prob is not None:
         toolbox.register("mate", Batched(operators.mate, space=toolbox.space))
-    toolbox.register("generate", _generate, toolbox, crossover_prob or 0.0)
+    toolbox.register("generate", _generate, toolbox, crossover_prob)
 
 
 def select(individuals: list[Individual], k: int, *, space: GraphSpace) -> list[Individual]:
@@ -86,8 +87,9 @@ def _heads(individuals: list[Individual]) -> list[Individual]:
     return list(heads.values())
 
 
-def _generate(toolbox: base.Toolbox, crossover_prob: float) -> list[Individual]:
+def _generate(toolbox: base.Toolbox, crossover_prob: float | None) -> list[Individual]:
     """The best of every lineage, and then the children. Each child differs in one change."""
+    refuse_unused(toolbox, *["mate"] * (crossover_prob is None))
     space: GraphSpace = toolbox.space
     if not space.population:
         return toolbox.population(n=space.population_size)
@@ -97,15 +99,15 @@ def _generate(toolbox: base.Toolbox, crossover_prob: float) -> list[Individual]:
         if space.generation <= _OPEN_GENERATIONS
         else n_children(space.problem.n_rows)
     )
-    parents = toolbox.select(survivors, count)
+    parents = selected(toolbox, survivors, count)
     children = list(map(toolbox.clone, parents))
-    for index in np.flatnonzero(space.rng.random(count) < crossover_prob).tolist():
+    for index in np.flatnonzero(space.rng.random(count) < (crossover_prob or 0)).tolist():
         children[index], _ = toolbox.mate(
             children[index], toolbox.clone(pick(survivors, space.rng))
         )
     alike = [index for index, parent in enumerate(parents) if children[index] == parent]
     for index, (mutant,) in zip(
-        alike, toolbox.map(toolbox.mutate, [children[i] for i in alike]), strict=True
+        alike, batch_map(toolbox.mutate, [children[i] for i in alike]), strict=True
     ):
         children[index] = mutant
     for child in children:
