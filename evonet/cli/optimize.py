@@ -60,7 +60,8 @@ def optimize(
     from evonet.storage import load
 
     view = Model.of(load(model))
-    names, keys = view.input_names, output or (view.target_names if len(goal) > 1 else [None])
+    names = view.input_names
+    keys: list[Any] = output or (view.target_names if len(goal) > 1 else [None])
     if len(set(keys)) != len(goal) or len(keys) != len(goal):
         raise ValueError(f"Each --goal needs its own --output; got {len(goal)} goals for {keys}.")
     bounds = {name: text.split(":") for name, text in _assignments("--bound", bound, names).items()}

@@ -20,7 +20,8 @@ class Comparison:
         For every method and seed: the held-out and the training scores, the network's size, its
         evaluations and the seconds.
     tests : DataFrame
-        For each pair of methods: the mean difference in ``measure``, the corrected t, its p before
+        For each pair of methods or, among more than six, for the first against each other:
+        the mean difference in ``measure``, the corrected t, its p before
         and after Holm's adjustment, and whether the difference is ``real`` at 5%.
     curves : dict
         For each method, a (work, training loss) pair of arrays from each seed. The loss is 1 − R²,

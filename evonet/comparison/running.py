@@ -104,7 +104,9 @@ def compare_on(
     table = table.sort_values((measure, "mean"))
     overlap = float(np.mean([len(fold.test) / len(fold.train) for fold in folds]))
     tests = paired_tests(
-        runs.pivot(index="seed", columns="method", values=measure)[table.index], overlap
+        runs.pivot(index="seed", columns="method", values=measure)[table.index],
+        overlap,
+        next(iter(chosen)),
     )
     curves = {name: [of_seed[name].curve for of_seed in results] for name in table.index}
     return Comparison(table, runs, tests, curves, measure, experiment.design.question)

@@ -7,18 +7,23 @@ import pandas as pd
 from scipy.special import stdtr
 
 SIGNIFICANCE = 0.05
+_FEW_METHODS = 6
 _COLUMNS = ["better", "worse", "difference", "t", "p"]
 
 
-def paired_tests(losses: pd.DataFrame, overlap: float) -> pd.DataFrame:
+def paired_tests(losses: pd.DataFrame, overlap: float, reference: str) -> pd.DataFrame:
     """``losses`` has a column for each method, the best first, and a row for each split.
 
     The splits' training sets overlap, so their differences vary less than new tables' would. Nadeau
     and Bengio's (2003) test adds ``overlap``, the test rows over the training rows, to the 1/n of
-    the usual t-test. Holm's method then allows for the number of pairs.
+    the usual t-test. Holm's method then allows for the number of pairs. Among many methods that
+    would hide every difference, so then each is tested only against the ``reference``.
     """
     rows, n = [], len(losses)
-    for better, worse in combinations(losses, 2):
+    pairs = [
+        p for p in combinations(losses, 2) if reference in p or losses.shape[1] <= _FEW_METHODS
+    ]
+    for better, worse in pairs:
         gaps = losses[worse] - losses[better]
         error = np.sqrt(gaps.var() * (1 / n + overlap)) if n > 1 else np.inf
         t = gaps.mean() / max(error, 1e-12 * abs(losses[better].mean()), 1e-300)
@@ -32,17 +37,15 @@ def paired_tests(losses: pd.DataFrame, overlap: float) -> pd.DataFrame:
 def in_words(tests: pd.DataFrame, methods: list[str], n_seeds: int) -> str:
     if tests.empty:
         return "There is only one method, so nothing is tested."
-    best, sentences = methods[0], []
+    sentences, real, unsure = [], tests[tests.real], tests[~tests.real]
     for name in methods:
-        if beaten := tests.worse[tests.real & (tests.better == name)].tolist():
+        if beaten := real.worse[real.better == name].tolist():
             sentences.append(f"{name} is really better than: {'; '.join(beaten)}.")
-    if close := tests.worse[~tests.real & (tests.better == best)].tolist():
+    for name in methods:
+        if close := unsure.worse[unsure.better == name].tolist():
+            sentences.append(f"{name} may lead only by chance over: {'; '.join(close)}.")
+    if len(unsure):
         sentences.append(
-            f"{best} has the least error, but these may be as good: {'; '.join(close)}."
-        )
-    if not tests.real.all():
-        sentences.append(
-            f"The other differences may be chance. More seeds than {n_seeds}, or fewer methods, "
-            "would show smaller ones."
+            f"More seeds than {n_seeds}, or fewer methods, would show smaller differences."
         )
     return "\n".join(sentences)

@@ -16,12 +16,12 @@ def forecaster_text(forecaster: Forecaster) -> str:
         lines = [to_text(Model.of(dynamics.network)).rstrip()]
     if dynamics.on_levels:
         lines.append(
-            "# t counts the steps from 0. Each forecast is fed back, as a lag of the next."
+            "# lag2 is two steps earlier, and step counts from 0. Each forecast is fed back."
         )
     else:
         sign = "*" if seasons.factors else "+"
         total = "(smoothed + correction)" if seasons.patterns else "smoothed + correction"
-        lines.insert(0, f"forecast[t] = {total}" + f" {sign} season[t]" * bool(seasons.patterns))
+        lines.insert(0, f"forecast = {total}" + f" {sign} season" * bool(seasons.patterns))
         lines.append(
             "# smoothed is the mean forecast of these rules, for the series without its season:"
         )
@@ -32,10 +32,8 @@ def forecaster_text(forecaster: Forecaster) -> str:
         ]
     factors = seasons.factors and not dynamics.on_levels
     for pattern in seasons.patterns:
-        shown = ", ".join(
-            f"{value:.3g}" for value in (np.exp(pattern) if factors else pattern)[:12]
-        )
-        more = ", ..." * (len(pattern) > 12)
+        shown = ", ".join(f"{value:.3g}" for value in (np.exp(pattern) if factors else pattern)[:4])
+        more = ", ..." * (len(pattern) > 4)
         lines.append(
             f"# A season repeats every {len(pattern)} steps, from the first: {shown}{more}"
         )

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import clone
 
 from evonet.estimators import EvoMLP, NoSkillWarning
 from evonet.forecasting.baseline import Baseline
+from evonet.tables.columns import unused_name
 
 _MOST_LAGS, _POINTS_PER_LAG = 30, 10
 _MOST_DRIVER_LAGS, _POINTS_PER_DRIVER_LAG = 6, 15
@@ -76,13 +78,12 @@ class Dynamics:
 
     def names(self, series: Series) -> list[str]:
         """Of the network's inputs."""
-        change = "" if self.on_levels else "change in "
-        names = [f"{change}{series.name}[t-{lag}]" for lag in self.lags]
+        change = "" if self.on_levels else "_change"
+        names = [f"{series.name}{change}_lag{lag}" for lag in self.lags]
         for lag in range(self.n_driver_lags):
-            names += [f"{change}{name}[t{-lag or ''}]" for name in series.driver_names]
-        if not self.on_levels:
-            return names + [f"{name}[t]" for name in series.driver_names]
-        return [*names, "season[t]", "season[t-1]", "t"]
+            names += [name + change + f"_lag{lag}" * (lag > 0) for name in series.driver_names]
+        names += ["season", "season_lag1", "step"] if self.on_levels else series.driver_names
+        return reduce(lambda done, name: [*done, unused_name(name, done)], names, [])
 
     def paths(
         self, series: Series, origins: np.ndarray, horizon: int, drivers_known: bool = True
@@ -121,7 +122,7 @@ class Dynamics:
         drivers = self._filled_drivers(series.drivers[:n])
         inputs = self._inputs(_Windows(watched, places), _Windows(drivers, places), rows)
         target = watched[rows] - (0 if self.on_levels else states.forecasts().mean(axis=0)[rows])
-        name = f"{series.name}[t]" if self.on_levels else "correction"
+        name = series.name if self.on_levels else "correction"
         with warnings.catch_warnings(action="ignore", category=NoSkillWarning):  # smoothing may do
             table = pd.DataFrame(inputs, columns=self.names(series))
             network = clone(estimator).fit(table, pd.Series(target, name=name))

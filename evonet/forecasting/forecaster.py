@@ -22,7 +22,7 @@ from evonet.uncertainty.tails import LEVEL
 LEAST_POINTS = 5
 _FITTED_SHARE = 0.65  # of the series, for the fit that is tested on the rest
 _POINTS_FOR_LEVELS, _WITH_DRIVERS = 150, 30  # fewer cannot show that a series keeps returning
-_POINTS_FOR_LAGS = 20  # fewer cannot show that a network helps
+_POINTS_FOR_LAGS = 24  # fewer cannot show that a network helps
 _CHANCE = 1.6  # over the root of the tested points: the gain that a useless network may show
 
 
@@ -88,7 +88,9 @@ class Forecaster(BaseEstimator):
         fitted.series_ = Series(np.empty(0), np.empty((0, len(names))), name, names)
         fitted._take(values, times, X)
         fitted._learn()
-        vars(self).update({key: value for key, value in vars(fitted).items() if key.endswith("_")})
+        self.__dict__.update(
+            {key: value for key, value in vars(fitted).items() if key.endswith("_")}
+        )
         return self
 
     def update(self, y: Any, X: Any = None) -> Self:
@@ -187,9 +189,9 @@ class Forecaster(BaseEstimator):
         """Test on the series' last part what its first teaches; then fit the better form on all."""
         series, lags = self.series_.before(len(self.series_.y)), self._offered_lags()
         periods = self.calendar_.seasons() if self.season == "auto" else [int(self.season)]
-        estimator = (
-            EvoMLPRegressor(calibration=None) if self.estimator is None else clone(self.estimator)
-        )
+        # A lag's logarithm is seldom needed, and runs wild when a new value comes near zero.
+        usual = EvoMLPRegressor(warp=None, calibration=None)
+        estimator = usual if self.estimator is None else clone(self.estimator)
         if self.random_state is not None and "random_state" in estimator.get_params():
             estimator.set_params(random_state=self.random_state)
         known, driven = np.flatnonzero(~np.isnan(series.y)), bool(series.driver_names)
@@ -237,12 +239,17 @@ class Forecaster(BaseEstimator):
 
 
 def _best_trial(trials: list[Dynamics], series: Series, start: int) -> tuple[Dynamics, np.ndarray]:
-    """They come in rising order of risk. Each must gain clearly at first, and lose nothing later."""
+    """They come in rising order of risk. Each must gain clearly, and lose nothing far ahead."""
     best, errors = trials[0], backtest_errors(trials[0], series, start, True)
     for trial in trials[1:]:
         own = backtest_errors(trial, series, start, True)
-        near, far = (np.nanmean(np.abs(own[:, :h])) / (np.nanmean(np.abs(errors[:, :h])) + 1e-300) for h in (2, None))
-        if min(near, far) < 1 - _CHANCE / np.sqrt(len(series.y) - start) and max(near, far) < 1.02:
+        near, far = (
+            np.nanmean(np.abs(own[:, :h])) / (np.nanmean(np.abs(errors[:, :h])) + 1e-300)
+            for h in (2, None)
+        )
+        # Far ahead the errors overlap, and a lucky trend would look like skill.
+        gain = near if best.network is None else np.sqrt(near * far)
+        if gain < 1 - _CHANCE / np.sqrt(len(series.y) - start) and far < 1:
             best, errors = trial, own
     return best, errors
 

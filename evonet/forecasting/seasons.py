@@ -33,7 +33,8 @@ def find_seasons(y: np.ndarray, periods: Sequence[int] | None, factors: bool) ->
     """Those of the ``periods`` that pay for themselves. With None, periods are guessed."""
     places, known = np.arange(len(y)), ~np.isnan(y)
     values = np.interp(places, places[known], (np.log(y) if factors else y)[known])
-    cost, patterns = _GUESSED_COST if periods is None else _COST, []
+    cost = _GUESSED_COST if periods is None else _COST
+    patterns: list[np.ndarray] = []
     left = {m for m in (_guesses(values) if periods is None else periods) if 1 < m <= len(y) / 1.9}
     while left and len(patterns) < _MOST_SEASONS:
         trials = {period: _pattern(values, known, period, cost) for period in sorted(left)}

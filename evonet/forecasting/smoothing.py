@@ -48,7 +48,7 @@ def best_rules(values: np.ndarray) -> np.ndarray:
     known, head = values[places], slice(_FIRST_POINTS)
     slope, (first_slope, first_level) = _line(places, known)[0], _line(places[head], known[head])
     starts = {alpha: known[: round(1 / alpha)].mean() for alpha in _ALPHAS}
-    families = [
+    families: list[list[tuple[float, ...]]] = [
         [(a, 0, 0, drift, starts[a] - drift * (1 + 1 / a) / 2, 0) for a in _ALPHAS]
         for drift in (slope / 2, slope)
     ]

@@ -71,13 +71,14 @@ class Coverage:
                 if len(set(own[sets == number])) > 1
             ]
 
-    def excess(self, features: np.ndarray) -> np.ndarray:
-        """0 for a setting that is covered."""
-        excess = np.zeros(len(features))
+    def measure(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The distance from the rows in deviations, and how far that is too far: 0 if covered."""
+        squares, excess = np.zeros((2, len(features)))
         for metric in self.metrics:
-            reach = min(max(metric.usual, _NEAR) / metric.edge, 1)
-            excess += np.maximum(metric.nearest(features)[0] - reach, 0)
-        return excess
+            distances = metric.edge * metric.nearest(features)[0]
+            squares += np.square(distances)
+            excess += np.maximum(distances - min(max(metric.usual, _NEAR), metric.edge), 0)
+        return np.sqrt(squares), excess
 
 
 def _dependence(table: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from evonet.optimisation.repair import repaired
 
 # How nearly == must hold, as a share of how much its two sides usually differ.
 _INPUT_TOLERANCE, _OUTPUT_TOLERANCE = 1e-7, 2e-3
+_DISTRUST = 25  # with R² = 0.9, a record is then beaten by a fifth of a deviation at most
 _WORST = 1e12  # in place of an undefined value, such as the logarithm of a negative one
 
 
@@ -74,15 +75,41 @@ class Task:
             )
             for relation in self.relations:
                 violations += np.maximum(np.abs(relation.excess(settings)) - relation.tolerance, 0)
-            violations += self.coverage.excess(features) if self.coverage else 0
+            distances, excess = self.coverage.measure(features) if self.coverage else (0.0, 0.0)
+            violations += excess + self._impossibility(table[:, len(self.box.low) :])
             for avoided in self.avoided:
                 violations += np.maximum(1 - self.difference(settings, avoided), 0)
             costs = np.column_stack([goal.cost(table) for goal in self.goals])
-        # The best of many predictions is likely to be too good, so doubt counts against it.
-        unsureness = self.box.model.predictor.unsureness(features)
+        doubts = self._doubts(features, table[:, len(self.box.low) :], distances)
         for costs_of_goal, goal in zip(costs.T, self.goals, strict=True):
-            costs_of_goal += 0 if goal.output is None else unsureness[:, goal.output]
+            costs_of_goal += 0 if goal.output is None else doubts[:, goal.output]
         return Scores(settings, _finite(violations), _finite(costs))
+
+    def _impossibility(self, outputs: np.ndarray) -> np.ndarray | float:
+        """A formula that makes a positive target negative, within the rows, is wrong there."""
+        region = self.box.model.predictor.region
+        if region is None or self.coverage is None or self.box.model.classes:
+            return 0.0
+        least, spread = region.targets.min(axis=0), region.targets.std(axis=0) + 1e-300
+        below = np.maximum(np.where(least > 0, least / 2, -np.inf) - outputs, 0)
+        return (below / spread).sum(axis=1) * bool(self.coverage.metrics)
+
+    def _doubts(self, features: np.ndarray, outputs: np.ndarray, distances: Any) -> np.ndarray:
+        """What counts against each prediction, since the best of many is likely to be too good.
+
+        Where inputs went together, the formula has seen few of their combinations. There a setting
+        also pays for its distance from the rows, and for promising more than any row gave. Both
+        cost the less, the more exactly the formula fits.
+        """
+        model = self.box.model
+        doubts, region = model.predictor.unsureness(features), model.predictor.region
+        if model.classes or region is None or not (self.coverage and self.coverage.metrics):
+            return doubts
+        skills = np.mean([fit.skills for fit in model.predictor.fits], axis=0)
+        spread, noise_share = region.targets.std(axis=0) + 1e-300, np.clip(1 - skills, 1e-12, 1)
+        beyond = outputs - outputs.clip(region.targets.min(axis=0), region.targets.max(axis=0))
+        costs = np.square(distances)[:, None] * noise_share**0.5
+        return doubts + spread * (costs + _DISTRUST * noise_share * np.square(beyond / spread))
 
     def difference(self, settings: np.ndarray, other: np.ndarray) -> np.ndarray:
         """1 is clear: another level, or a quarter of the range, of an input that matters."""

@@ -11,12 +11,13 @@ from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
 
 _STYLES = [
-    ("black", "-", "o"),
-    (BLUE, "--", "s"),
-    (ORANGE, "-.", "^"),
-    ("#1a8a5a", ":", "D"),
-    ("#a23b8f", (0, (6, 1.5, 1, 1.5, 1, 1.5)), "x"),
+    ("black", "-"),
+    (BLUE, "--"),
+    (ORANGE, "-."),
+    ("#1a8a5a", ":"),
+    ("#a23b8f", (0, (6, 1, 1, 1, 1, 1))),
 ]
+_MARKERS = "os^Dxv*P+<h>Xdp1|"
 _WIDE_RANGE = 8  # from the least score to the greatest; past this the axis is logarithmic
 
 
@@ -46,7 +47,8 @@ class ComparisonDisplay(_OfComparison):
         self.ax_, curves = self.axes_[0], self.comparison.curves
         longest = np.nanmax([1, *(work[-1] for runs in curves.values() for work, _ in runs)])
         for index, (name, runs) in enumerate(curves.items()):
-            panel, (colour, dashes, marker) = self.axes_[index // 5], _STYLES[index % 5]
+            panel, (colour, dashes) = self.axes_[index // 5], _STYLES[index % 5]
+            marker = _MARKERS[index % len(_MARKERS)]
             spans = np.array([(work[0], work[-1]) for work, _ in runs])
             start, end = (0, longest) if np.isnan(spans).any() else np.median(spans, axis=0)
             points = np.linspace(start, end, 200)
@@ -60,8 +62,11 @@ class ComparisonDisplay(_OfComparison):
             panel.plot(points, middle, color=colour, linestyle=dashes, label=literal(name), **marks)  # type: ignore[arg-type]
             panel.fill_between(points, low, high, color=colour, alpha=0.13, lw=0)
         measure = "1 − R²" if self.comparison.measure == "RMSE" else "log-loss"
+        for panel in self.axes_[1:]:
+            panel.sharey(self.ax_)
         for panel in self.axes_:
             panel.set(ylabel=f"Training {measure}", yscale="log", xlim=(0, 1.02 * longest))
+            panel.autoscale_view()
             _plain_ticks(panel.yaxis)
             panel.legend(
                 loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False, handlelength=4

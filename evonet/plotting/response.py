@@ -122,6 +122,8 @@ def _curve(fits: list[Model], features: np.ndarray, name: str, margins: Any) -> 
         grid = points = np.union1d(quantiles, np.linspace(places.min(), places.max(), _N_STEPS))
         column = model.spans[index].start
         values = [effects.local_effects(fit.outputs, features, column, grid) for fit in fits]
+    if model.classes:  # effects that are added up can pass the ends of the scale
+        values = [own.clip(0, 1) for own in values]
     if margins is not None:  # the usual reach among the rows nearest to each point
         nearest = np.argsort(np.abs(points[:, None] - places))[:, : max(len(places) // 8, 3)]
         margins = np.median(margins[:, nearest], axis=2)

@@ -27,7 +27,7 @@ class PSO(VectorAlgorithm):
         inertia: float = 0.729,
         cognitive: float = 1.494,
         social: float = 1.494,
-        max_speed: float = 0.2,
+        max_speed: float = 0.1,
     ) -> None:
         self.inertia = inertia
         self.cognitive = cognitive

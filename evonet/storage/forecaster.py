@@ -27,7 +27,7 @@ def describe_forecaster(forecaster: Forecaster, describe: Callable[[Any], Docume
     check_is_fitted(forecaster)
     series, seed, network = forecaster.series_, forecaster.random_state, forecaster.estimator_
     values = {
-        key: np.where(np.isnan(own), None, own)
+        key: np.where(np.isnan(own), np.array(None), own)
         for key, own in zip(["y", "drivers"], series[:2], strict=True)
     }
     return plain(

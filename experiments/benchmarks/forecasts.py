@@ -69,7 +69,8 @@ def _rolling(
     def drivers(rows: slice) -> Any:
         return None if X is None else X[rows]
 
-    ours, errors = Forecaster(random_state=0), {}
+    ours = Forecaster(random_state=0)
+    errors: dict[str, list[np.ndarray]] = {}
     figures = {"seconds": seconds(lambda: ours.fit(y[:start], drivers(slice(start))))}
     if peers:
         from statsforecast.models import AutoARIMA

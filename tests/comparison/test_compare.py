@@ -79,7 +79,7 @@ def test_names_stand_for_the_methods_of_the_literature():
 
 def test_without_overlap_it_is_the_paired_t_test_under_holms_rule():
     losses = pd.DataFrame(np.random.default_rng(0).normal([0, 0.5, 2], 1, (9, 3)), columns=[*"abc"])
-    tests = paired_tests(losses, 0)
+    tests = paired_tests(losses, 0, "a")
     expected = np.array(
         [stats.ttest_rel(losses[a], losses[b]).pvalue for a, b in ("ab", "ac", "bc")]
     )
@@ -87,7 +87,7 @@ def test_without_overlap_it_is_the_paired_t_test_under_holms_rule():
     np.testing.assert_allclose(
         np.sort(tests["adjusted p"]), np.maximum.accumulate(np.sort(expected) * [3, 2, 1])
     )
-    np.testing.assert_allclose(paired_tests(losses, 0.25).t, tests.t / np.sqrt(1 + 9 * 0.25))
+    np.testing.assert_allclose(paired_tests(losses, 0.25, "a").t, tests.t / np.sqrt(1 + 9 * 0.25))
 
 
 @pytest.mark.slow

@@ -48,8 +48,8 @@ def steepen(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     if not units or not parent.tries("steepen", unit := pick(units, rng)):
         return None
     links, signs = parent.draft.links[unit], np.sign(parent.values[unit])
-    pulls = {node: abs(weight * parent.deviations[node]) for node, weight in links.items()}
-    source: int = max(pulls, key=pulls.__getitem__)
+    sources = np.array(list(links))
+    source = int(sources[np.abs([*links.values()] * parent.deviations[sources]).argmax()])
     if np.abs(parent.values[unit]) @ parent.shares < _SATURATED or source == BIAS:
         return None
     # The edge stays where it parts the rows as the unit does now.
