@@ -14,10 +14,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/choosing.md"])
-def test_the_examples_run(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples, names = EXAMPLE.findall((ROOT / name).read_text("utf-8")), {}
+    examples, names = EXAMPLE.findall(page.read_text("utf-8")), {}
     assert examples
     for language, code in examples:
         if language == "python":

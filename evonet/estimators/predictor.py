@@ -13,6 +13,7 @@ from evonet.uncertainty.spread import noise_and_drift
 from evonet.uncertainty.tails import LEVEL, reach
 
 _HALF_DOUBT = 1.5  # the novelty at which a row gets half of all the doubt that it can get
+_SOFTNESS = 0.05  # of the region's edge, for an interval: doubt begins a little inside it
 _LEAST_LEAD = 0.01  # of the likeliest class, that a gap may leave
 _LEAST_SHARE = 0.5  # of the least training target, or of the prediction, for a lower bound
 
@@ -51,11 +52,12 @@ class Predictor(NamedTuple):
             means[gaps] = possible.mean(axis=0)
             variance[gaps] = np.square(possible - outputs[gaps]).mean(axis=0)
         novelty, nearest = region.novelty(X)
-        if (novel := novelty > 1).any():
+        if (novel := novelty > 1 - 6 * _SOFTNESS).any():
             # Nothing vouches for the change from the nearest row, nor for the lack of one.
             change = outputs[novel] - self.outputs(region.inputs[nearest[novel]])
             usual = self.outputs(region.inputs).var(axis=0)
-            variance[novel] += _share(novelty[novel]) ** 2 * (np.square(change) + usual)
+            softened = 1 + _SOFTNESS * np.logaddexp(0, (novelty[novel] - 1) / _SOFTNESS)
+            variance[novel] += _share(softened) ** 2 * (np.square(change) + usual)
         return Doubt(novelty, means, variance)
 
     def std(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:

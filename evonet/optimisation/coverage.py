@@ -13,6 +13,7 @@ _MOST_FEATURES = 100
 _FALSE_ALARMS = 0.01  # the chance that any two of some independent inputs are taken as dependent
 _LEAST_CORRELATION = 0.15
 _NEAR = 0.8  # deviations from a row; a search seeks out the model's faults, so it is kept close
+_ROUNDING = 0.01  # in deviations
 _EXACT = 0.01  # as the deviation of a combination of standardised inputs
 _SPARE_ROWS = 5  # without them, some combination is constant by chance
 
@@ -78,6 +79,11 @@ class Coverage:
             distances = metric.edge * metric.nearest(features)[0]
             squares += np.square(distances)
             excess += np.maximum(distances - min(max(metric.usual, _NEAR), metric.edge), 0)
+            # Nor may it go further than every row along one of their thin directions.
+            thin = metric.points[:, : metric.points.shape[1] // 2]
+            places = metric.placed(features)[:, : thin.shape[1]]
+            beyond = np.abs(places - places.clip(thin.min(axis=0), thin.max(axis=0))) * metric.edge
+            excess += np.maximum(beyond - _ROUNDING, 0).sum(axis=1)
         return np.sqrt(squares), excess
 
 

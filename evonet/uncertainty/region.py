@@ -34,7 +34,7 @@ class Region:
 
     def novelty(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each row's distance from its nearest training row, with 1 at the edge; and that row."""
-        found = np.array([metric.nearest(X) for metric in self._metrics])
+        found = np.array([metric.novelty(X) for metric in self._metrics])
         distances, nearest = found[found[:, 0].argmax(axis=0), :, np.arange(len(X))].T
         return distances, nearest.astype(np.intp)
 
@@ -66,21 +66,35 @@ class Metric:
     def __init__(self, scaling: Scaling, inputs: np.ndarray) -> None:
         self.scaling, scaled = scaling, _standardised(scaling, inputs)
         self.rows = np.sort(np.unique(scaled, axis=0, return_index=True)[1])
-        scaled, gaps = scaled[self.rows], []
+        scaled, gaps, radii = scaled[self.rows], [], [1e-300]
         parts = np.arange(len(scaled)) % _N_PARTS
         for part in range(min(_N_PARTS, len(scaled)) * (len(scaled) > 1)):
             whitening = _whitening(scaled[parts != part])
             own, others = scaled[parts == part] @ whitening, scaled[parts != part] @ whitening
             gaps += _nearest(own, others)[0].tolist()
+            radii += np.linalg.norm(own, axis=1).tolist()
         # Both are in deviations: how far a new row usually lies from the rows, and at the most.
         self.usual, far = np.quantile(gaps or [1], [0.5, _USUAL_SHARE])
         self.edge = _MARGIN * far
         self.whitening = _whitening(scaled) / self.edge
         self.points = scaled @ self.whitening
+        self.radius = max(max(radii) / self.edge, np.linalg.norm(self.points, axis=1).max())
+
+    def novelty(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A corner of the ranges may have a row nearby, and yet lie further out than any row."""
+        (distances, rows), out = (
+            self.nearest(X),
+            np.linalg.norm(self.placed(X), axis=1) / self.radius,
+        )
+        return np.where(out > 1 + 1e-9, np.maximum(distances, out**2), distances), rows
 
     def nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        distances, places = _nearest(_standardised(self.scaling, X) @ self.whitening, self.points)
+        distances, places = _nearest(self.placed(X), self.points)
         return distances, self.rows[places]
+
+    def placed(self, X: np.ndarray) -> np.ndarray:
+        """Along the rows' principal axes, in units of the edge."""
+        return _standardised(self.scaling, X) @ self.whitening
 
 
 def _standardised(scaling: Scaling, X: np.ndarray) -> np.ndarray:
