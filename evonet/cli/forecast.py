@@ -130,7 +130,9 @@ def _findings(forecaster: "Forecaster", horizon: int) -> list[str]:
     found = f"a season of {season} steps" if season > 1 else "no season"
     findings = [f"The series {name!r} has {len(y)} steps, from {first} to {last}, and {found}."]
     given = (~np.isnan(drivers[len(y) : len(y) + horizon])).sum(axis=0)
-    if unknown := [own for own, count in zip(names, given, strict=True) if count < horizon]:
+    if names and forecaster.estimator_ is None:
+        findings.append("The drivers are not used: the series does not show that they help.")
+    elif unknown := [own for own, count in zip(names, given, strict=True) if count < horizon]:
         findings.append(
             f"Where the future of {listed(unknown, 5)} is not given, only the past is used."
         )

@@ -97,11 +97,7 @@ class Forecaster(BaseEstimator):
         """Take in new observations, without a refit. Those with no times follow the last."""
         check_is_fitted(self)
         values, times = _values_and_times(y)
-        if (
-            not isinstance(y, pd.Series)
-            or isinstance(y.index, pd.RangeIndex)
-            and y.index.start == 0
-        ):
+        if isinstance(times, pd.RangeIndex) and times.start == 0:
             times = self.future_times(len(values))
         self._take(values, times, X if X is None else _rows(X, y))
         return self

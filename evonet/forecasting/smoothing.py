@@ -15,7 +15,8 @@ N_FIELDS = 6  # of a rule: α, β, φ, the drift, and the first level and trend
 _ALPHAS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
 _TREND_SHARES = [0.0, 0.05, 0.15, 0.4]  # β/α
 _DAMPINGS = [0.8, 0.9, 0.97]
-_FIRST_POINTS, _MOST_POINTS = 10, 5000
+_FIRST_POINTS, _MOST_POINTS, _MOST_STEPS = 10, 5000, 24
+_CLEARLY_WORSE = 2.5  # times the best rule's error, for a rule to be left out of the mean
 
 
 class Smoothed(NamedTuple):
@@ -58,7 +59,18 @@ def best_rules(values: np.ndarray) -> np.ndarray:
             for a, share, damping in product(_ALPHAS, _TREND_SHARES, _DAMPINGS)
         ]
     )
-    return np.array([_best(np.array(family), values[:_MOST_POINTS]) for family in families])
+    rules = np.array([_best(np.array(family), values[:_MOST_POINTS]) for family in families])
+    errors = _errors_ahead(rules, values)
+    return rules[errors <= _CLEARLY_WORSE * errors.min()]
+
+
+def _errors_ahead(rules: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each rule's root mean square, some steps ahead, where a steady trend shows best."""
+    steps = int(np.clip(len(values) // 3, 1, _MOST_STEPS))
+    state = Smoothed.of(rules, values).at(np.arange(len(values) - steps + 1))
+    for _ in range(steps - 1):
+        state = state.advanced(0.0)
+    return np.sqrt(np.nanmean(np.square(state.forecasts() - values[steps - 1 :]), axis=1))
 
 
 def _line(places: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -25,7 +25,11 @@ CROSSOVERS: dict[str, Callable[..., None]] = {
     "pool": pooling.pool,
 }
 MUTATIONS: dict[str, Callable[[Any], Callable[..., None]]] = {  # each from the GA's parameters
-    "gaussian": lambda ga: partial(mutation.gaussian, scale=ga.mutation_scale),
+    "gaussian": lambda ga: partial(
+        mutation.gaussian,
+        scale=ga.mutation_scale,
+        bound=ga._classic_settings().get("weight_bound", np.inf),
+    ),
     "non_uniform": lambda ga: partial(
         mutation.non_uniform, bound=ga.weight_bound, power=ga.mutation_power
     ),
@@ -57,7 +61,7 @@ class GA(Algorithm):
         The chance that a pair of parents is crossed. "auto" is 0.9, or 0.1 for graphs.
     mutation_prob : float or "auto"
         The chance that a gene mutates. "auto" is 0.05 for a weight and 0.005 for a bit, or 0
-        after "pool", whose new units are mutation enough, unless you set the mutation or its scale.
+        after "pool", whose new units are mutation enough, unless you set one of its parameters.
     topology_prob : float or "auto"
         The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool".
     n_elites : int
@@ -68,7 +72,8 @@ class GA(Algorithm):
     mutation_power : float
         The exponent on (1 − g/G) in non-uniform mutation.
     weight_bound : float
-        Non-uniform mutation and the binary coding keep weights within ± this.
+        Non-uniform mutation and the binary coding keep weights within ± this. Gaussian mutation
+        does so only if you set it.
     n_bits : int
         The bits of a weight under the binary coding.
     """
@@ -128,7 +133,6 @@ class GA(Algorithm):
         needs = {
             "mutation_scale": (not (self._binary or non_uniform), "mutation='gaussian'"),
             "mutation_power": (non_uniform, "mutation='non_uniform'"),
-            "weight_bound": (non_uniform or self._binary, "mutation='non_uniform', or bits"),
             "n_bits": (self._binary, "encoding='binary'"),
             "tournament_size": (self.selection == "tournament", "selection='tournament'"),
         }
@@ -156,7 +160,7 @@ class GA(Algorithm):
             self.crossover, "pool" if space.problem.memetic and not deep else "units"
         )
         change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
-        asked = {"mutation", "mutation_scale"} & set(self._classic_settings())
+        asked = {"mutation", "mutation_scale", "weight_bound"} & set(self._classic_settings())
         per_gene = 0 if mating == "pool" and not asked else 0.005 if self._binary else 0.05
         per_child = 0 if mating == "pool" else 0.2
         mutate = Batched(

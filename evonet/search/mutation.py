@@ -9,12 +9,17 @@ from evonet.search.run import Run
 
 
 def gaussian(
-    individuals: list[Individual], *, probability: float, scale: float, space: Run
+    individuals: list[Individual],
+    *,
+    probability: float,
+    scale: float,
+    space: Run,
+    bound: float = np.inf,
 ) -> None:
-    """Add N(0, scale²)."""
+    """Add N(0, scale²), and stay within ± ``bound``."""
 
     def move(genes: np.ndarray) -> np.ndarray:
-        return genes + scale * space.rng.standard_normal(len(genes))
+        return (genes + scale * space.rng.standard_normal(len(genes))).clip(-bound, bound)
 
     _mutate(individuals, probability, move, space.rng)
 

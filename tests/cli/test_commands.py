@@ -158,7 +158,7 @@ def test_compare_takes_methods_by_name_and_writes_tables_and_figures(here):
     result = run(
         "compare table.csv --seeds 3 --method GA-BP,PSO-BP --format pdf --format svg --out c"
     )
-    assert "PSO-BP" in result.stdout and "±" in result.stdout and "really better" in result.stdout
+    assert "PSO-BP" in result.stdout and "±" in result.stdout and "More seeds" in result.stdout
     assert len(pd.read_csv("c/comparison.csv")) == 12 and len(pd.read_csv("c/tests.csv")) == 6
     assert (here / "c/boxes.pdf").read_bytes().startswith(b"%PDF")
     assert (

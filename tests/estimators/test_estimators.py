@@ -352,7 +352,7 @@ def test_labels_may_be_any_of_pandas_text_types(dtype):
 @pytest.mark.parametrize(
     ("parameters", "message"),
     [
-        ({"algorithm": "pso"}, "algorithm must be 'ga', 'es', 'aco', None, or .*; got 'pso'"),
+        ({"algorithm": "anneal"}, "algorithm must be 'ga', 'es', 'aco', .*; got 'anneal'"),
         ({"algorithm": GA}, "an instance of Algorithm"),
         (
             {"algorithm": GA(mutation_prob=2)},

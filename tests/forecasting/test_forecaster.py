@@ -186,3 +186,8 @@ def test_the_command_admits_a_loss_and_asks_about_an_unclear_date(forecast):
     unclear = pd.DataFrame({"date": MONTHS[:12].strftime("%d/%m/%Y"), "y": values[:12]})
     assert "--day-first" in forecast(unclear, status=2).stderr
     assert "2016-01-01" in forecast(unclear, "--horizon 1 --day-first").stdout
+
+
+def test_a_steady_trend_goes_on_at_its_whole_slope():
+    y = 50 + 2 * np.arange(84) + np.random.default_rng(0).normal(0, 1, 84)
+    np.testing.assert_allclose(Forecaster(random_state=0).fit(y[:60]).predict(24), y[60:], atol=4)

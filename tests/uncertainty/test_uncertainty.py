@@ -36,6 +36,7 @@ def test_the_interval_follows_noise_that_grows_with_the_target():
         assert 0.84 <= coverage(model, X[part], y[part]) <= 0.96
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_interval_holds_on_each_kind_of_awkward_table(kind):
     assert np.mean([share_inside(kind, seed) for seed in range(3)]) > 0.78
