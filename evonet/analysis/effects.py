@@ -11,6 +11,7 @@ from evonet.model import Model
 Predict = Callable[[np.ndarray], np.ndarray]  # from features to outputs
 _IMPORTANCE_ROWS, _N_SHUFFLES = 1000, 5
 _MOST_PERMUTED = 40  # inputs; the rest have too little weight to matter
+_REACH = 0.06  # of the range: a step takes in rows this far away, or the curve would be jagged
 _NEAR = 0.12  # of each range: a point of a surface needs a row within this distance
 
 
@@ -55,7 +56,7 @@ def local_effects(
 ) -> np.ndarray:
     """Accumulated local effects (Apley and Zhu 2020): the outputs at each point of the grid.
 
-    Each row moves only across its own step of the grid, so no impossible row is asked about.
+    Each row moves only across the steps of the grid near it, so no impossible row is asked about.
     """
     if len(grid) < 2:
         return predict(features).mean(axis=0, keepdims=True)
@@ -63,6 +64,7 @@ def local_effects(
     # A step gets the rows on its ends too, and one between two rows gets both.
     lows = np.array([values[values <= point].max(initial=values.min()) for point in grid[:-1]])
     highs = np.array([values[values >= point].min(initial=values.max()) for point in grid[1:]])
+    lows, highs = lows - _REACH * np.ptp(grid), highs + _REACH * np.ptp(grid)
     steps, rows = np.nonzero((lows[:, None] <= values) & (values <= highs[:, None]))
     before, after = features[rows], features[rows]
     before[:, column], after[:, column] = grid[steps], grid[steps + 1]

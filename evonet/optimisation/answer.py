@@ -9,6 +9,8 @@ from evonet.optimisation.search import best_settings
 from evonet.optimisation.task import Scores, Task
 
 _N_NEAREST, _N_ALTERNATIVES, _EFFORT = 3, 3, 0.15
+# A search ends where the formula errs in its favour, so its intervals are wider than a new row's:
+_SELECTION = 0.08  # by this share of the change from the nearest row
 _NEARLY = 0.05  # of the goal's range over the training rows
 
 
@@ -121,6 +123,10 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
         return _described(task, box.low[None])[:0]
     features, table = box.features(settings), task.table(settings)
     predictor, doubt = model.predictor, model.predictor.doubt(features)
+    if predictor.region is not None:
+        nearest = predictor.region.inputs[predictor.region.novelty(features)[1]]
+        chosen = np.square(_SELECTION * (doubt.outputs - predictor.outputs(nearest)))
+        doubt = doubt._replace(variance=doubt.variance + chosen)
     columns = dict(zip(model.output_names, predictor.outputs(features).T, strict=True))
     for goal in task.goals:
         if goal.name not in model.input_names:

@@ -42,11 +42,11 @@ def label_axis(axis: Any, name: str, values: np.ndarray) -> np.ndarray:
     """Label an axis, and say where on it the grid's values stand."""
     axis.set_label_text(literal(name))
     if values.dtype != object:
-        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_locator(MaxNLocator(4, integer=bool(np.ptp(values) >= 3)))
         return values
     places = np.arange(len(values))
     step = 1 + len(values) // 13
-    slanted = axis.axis_name == "x" and sum(map(len, values[::step])) > 20
+    slanted = axis.axis_name == "x" and sum(map(len, values[::step])) > 16
     style = {"rotation": 45, "ha": "right"} if slanted else {}
     axis.set_ticks(places[::step], [literal(level) for level in values[::step]], **style)
     return places

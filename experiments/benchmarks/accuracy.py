@@ -45,7 +45,7 @@ def run(setting: Setting) -> None:
         ax.barh(ratios.index, ratios)
         ax.axvline(1, color="black", linewidth=0.8)
         measure = "RMSE" if task == "regression" else "log-loss"
-        ax.set_xlabel(f"Default's {measure} relative to boosted trees; shorter is better")
+        ax.set_xlabel(f"{measure} relative to boosted trees; less is better")
     setting.save(figure, "accuracy")
     if setting.data and not setting.quick:
         for task, names in tables.UNTUNED.items():

@@ -48,13 +48,13 @@ def steepen(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     if not units or not parent.tries("steepen", unit := pick(units, rng)):
         return None
     links, signs = parent.draft.links[unit], np.sign(parent.values[unit])
-    sources = np.array(list(links))
-    source = int(sources[np.abs([*links.values()] * parent.deviations[sources]).argmax()])
+    sources, weights = np.array([*links]), np.array([*links.values()])
+    source = int(sources.take(np.argmax(np.abs(weights * parent.deviations.take(sources)))))
     if np.abs(parent.values[unit]) @ parent.shares < _SATURATED or source == BIAS:
         return None
     # The edge stays where it parts the rows as the unit does now.
     values = np.sort(parent.values[source, : parent.n_rows])
-    below = np.count_nonzero(signs[: parent.n_rows] * links[source] < 0)
+    below = int(np.count_nonzero(signs[: parent.n_rows] * links[source] < 0))
     low, high = values[max(below - 1, 0)], values[min(below, parent.n_rows - 1)]
     gain = math.copysign(
         _STEEPNESS / max(high - low, parent.deviations[source] / parent.n_rows), links[source]
