@@ -21,6 +21,9 @@ class DE(VectorAlgorithm):
         F.
     crossover_prob : float
         The chance that a weight comes from the mutant. One weight always does.
+    weight_bound : float
+        A mutant's weight that passes ± this goes halfway to it instead. Where a weight hardly
+        matters, it would otherwise grow without end.
     """
 
     def __init__(
@@ -28,15 +31,18 @@ class DE(VectorAlgorithm):
         strategy: str = "current-to-best",
         differential_weight: float = 0.6,
         crossover_prob: float = 0.9,
+        weight_bound: float = 5.0,
     ) -> None:
         self.strategy = strategy
         self.differential_weight = differential_weight
         self.crossover_prob = crossover_prob
+        self.weight_bound = weight_bound
 
     def check(self) -> None:
         check_choice("strategy", self.strategy, ["current-to-best", "rand"])
         check_number("differential_weight", self.differential_weight, 0, 2, above=True)
         check_number("crossover_prob", self.crossover_prob, 0, 1)
+        check_number("weight_bound", self.weight_bound, 0, above=True)
 
     def start(self, first: Trials) -> "_Population":
         return _Population(self, first.vectors, first.fitness)
@@ -57,7 +63,13 @@ class _Population:
             start = x + weight * (x[leaders] - x)
         crossed = rng.random((n, length), np.float32) < self.settings.crossover_prob
         crossed[np.arange(n), rng.integers(length, size=n)] = True
-        return np.where(crossed, start + weight * (first - second), x)
+        mutants = start + weight * (first - second)
+        # The size's number has its own bounds, and a refiner may have gone past the weights'.
+        bounds = np.maximum(np.r_[1, np.full(length - 1, self.settings.weight_bound)], np.abs(x))
+        mutants = np.where(
+            np.abs(mutants) > bounds, (x + np.copysign(bounds, mutants)) / 2, mutants
+        )
+        return np.where(crossed, mutants, x)
 
     def tell(self, trials: Trials) -> None:
         wins = trials.fitness <= self.fitness
