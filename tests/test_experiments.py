@@ -5,6 +5,7 @@ from experiments.__main__ import BENCHMARKS, STUDIES, main
 from experiments.studies import learning_rate
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_prints_its_table_and_saves_its_figures(name, tmp_path, capsys):
     main([name, "--quick", "--out", str(tmp_path)])

@@ -175,7 +175,9 @@ def _probabilities(fit: Fit, names: list[str]) -> str:
 
 def _exponential(terms: list[tuple[float, _Node]]) -> str:
     """exp of their sum, in which each logarithm becomes a power."""
-    factors = [f"{node.base}^{_number(power)}" for power, node in terms if node.base]
+    factors = [
+        node.base + f"^{_number(power)}" * (power != 1) for power, node in terms if node.base
+    ]
     others = [(weight, node) for weight, node in terms if not node.base]
     factors += [f"exp({_written(0, others)})"] * bool(others or not factors)
     return " * ".join(factors)

@@ -119,6 +119,6 @@ def _rough_calendar(times: pd.Index) -> Calendar:
     unit = "second"
     if days.min() >= 20 and (np.any(days % 7) or local.day.nunique() == 1):
         unit = "month end" if local.is_month_end.all() else "month"
-    elif np.median(days) == days.min() == 1 and local.weekday.max() < 5 < days.sum():
+    elif np.median(days) == days.min() == 1 and local.day_of_week.max() < 5 < days.sum():
         unit = "business day"
     return Calendar(unit, (times if days.min() < 0.9 else local)[0].isoformat(), 1, zone)

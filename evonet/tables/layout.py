@@ -105,7 +105,7 @@ def _names_columns(head: Head, numeric: list[int]) -> bool:
         return not any(label(a) == label(b) != "" for a, b in pairs)
     words = [j for j in sorted(numeric) if is_word(row[j])]
     values = [number(cell, ".") or 0.0 for cell in row if is_number(cell)]
-    steps = np.diff(values)
+    steps = np.diff(np.clip(values, -1e300, 1e300))
     if not words:  # columns named 0, 1, 2, ..., or by wavelength beside a named label column
         even = len(values) > 2 and steps[0] != 0 and bool((steps == steps[0]).all())
         return even and (values[:2] == [0, 1] or (len(values) > 5 and any(map(is_word, row))))

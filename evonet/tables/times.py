@@ -103,7 +103,7 @@ def _dates(fields: pd.DataFrame, day_first: bool) -> pd.Series:
         "day": day.fillna(first).fillna(1 + 3 * week.notna()),  # January 4 is in the first week
     }
     dates = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
-    dates += pd.to_timedelta((7 * (week - 1) - dates.dt.weekday).fillna(0), unit="D")
+    dates += pd.to_timedelta((7 * (week - 1) - dates.dt.day_of_week).fillna(0), unit="D")
     clocks = {text: _since_midnight(text) for text in fields.clock.dropna().unique()}
     dates += pd.to_timedelta(fields.clock.map(clocks).astype(float).fillna(0), unit="s")
     if fields.zone.nunique() > 1:

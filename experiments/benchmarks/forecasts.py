@@ -27,7 +27,7 @@ def hourly_load(n_days: int, seed: int = 0) -> tuple[pd.Series, pd.DataFrame]:
         np.random.default_rng(seed),
         pd.date_range("2024-03-04", periods=24 * n_days, freq="h"),
     )
-    hours, weekend = times.hour.to_numpy(), 1.0 * (times.weekday >= 5)
+    hours, weekend = times.hour.to_numpy(), 1.0 * (times.day_of_week >= 5)
     weather = np.interp(np.arange(len(times)) / 36, np.arange(n_days), rng.normal(0, 6, n_days))
     temperature = 17 + weather - 4 * np.cos(2 * np.pi * (hours - 3) / 24)
     shape = 30 * np.exp(-(((hours - 13) / 5) ** 2)) * (1 - 0.6 * weekend)

@@ -7,6 +7,7 @@ from experiments.awkward_tables import TABLES, losses_on
 from tests.samples import fitted, rmse, smooth
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TABLES)
 def test_the_default_is_never_much_worse_than_a_line_or_the_mlp(name):
     losses = losses_on(name, seed=0)

@@ -25,4 +25,6 @@ def cells_of(rows: Iterable[Sequence[Any]]) -> pd.DataFrame:
         for number, row in enumerate(rows, 1)
         if row.count("") < len(row)
     }
-    return pd.DataFrame(list(kept.values()), list(kept), dtype=object)
+    width = max(map(len, kept.values()), default=0)
+    padded = [row + [None] * (width - len(row)) for row in kept.values()]
+    return pd.DataFrame(padded, list(kept), dtype=object)

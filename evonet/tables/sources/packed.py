@@ -5,7 +5,7 @@ The reader makes room for the whole rectangle that a sheet's cells span, so that
 
 import re
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -22,7 +22,7 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 class Facts(NamedTuple):
     uncalculated: list[Place] = []  # formulas that have no value
-    merges: list[tuple[Place, Place]] = []  # where the reader does not find them
+    merges: Any = None  # their first and last places, where the reader does not find them
 
 
 def xlsx_facts(archive: ZipFile, sheet: str) -> Facts:

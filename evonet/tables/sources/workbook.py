@@ -29,7 +29,8 @@ def read_workbook(content: bytes, sheet: str | int | None) -> Grid:
 
         @cache
         def load(name: str) -> tuple[Facts, calamine.CalamineSheet]:
-            return facts(name), book.get_sheet_by_name(name)
+            own = facts(name)
+            return own, book.get_sheet_by_name(name, load_merged_cells=own.merges is None)
 
         name = _chosen(book, sheet, lambda name: load(name)[1])
         rows, notes = _rows(*load(name))
@@ -76,10 +77,7 @@ def _rows(facts: Facts, sheet: Any) -> tuple[list[list[Any]], list[str]]:
         rows[row] += [""] * (column + 1 - len(rows[row]))
         rows[row][column] = UNCALCULATED
     notes = _settle_errors(rows)
-    try:
-        merges = sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
-        merges = facts.merges
+    merges = sheet.merged_cell_ranges if facts.merges is None else facts.merges
     for (top, left), (bottom, right) in merges:
         for row in rows[top : bottom + 1]:
             row[left : right + 1] = rows[top][left : left + 1] * len(row[left : right + 1])
