@@ -56,14 +56,11 @@ def flagged_predictions(model: Model, X: Any, level: float = LEVEL) -> Predictio
 def _columns(model: Model, features: np.ndarray, doubt: Doubt, level: float) -> dict[str, Any]:
     predictor, columns = model.predictor, {}
     if model.classes:
-        chances = predictor.cautious_probabilities(features, doubt)
+        chances = predictor.cautious_probabilities(doubt)
         columns = {f"probability_{label}": chances[:, k] for k, label in enumerate(model.classes)}
-        likeliest = predictor.outputs(features).argmax(axis=1)
+        likeliest = doubt.outputs.argmax(axis=1)
         return {"prediction": model.estimator.classes_[likeliest], **columns}
-    outputs, (lower, upper) = (
-        predictor.outputs(features),
-        predictor.interval(features, doubt, level),
-    )
+    outputs, (lower, upper) = doubt.outputs, predictor.interval(features, doubt, level)
     for k, target in enumerate(model.target_names):
         suffix = f"_{target}" if outputs.shape[1] > 1 else ""
         columns[f"prediction{suffix}"] = outputs[:, k]

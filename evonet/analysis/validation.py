@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,6 +40,7 @@ class Experiment:
     task: str
     design: Design = Design()
 
+    @cached_property
     def groups(self) -> np.ndarray:
         """Where the design has none, rows with the same inputs are a group."""
         if self.design.groups is not None:
@@ -50,7 +52,7 @@ class Experiment:
 
     def folds(self, seed: int, every: bool = False) -> list[Fold]:
         """A long table needs only the last, unless ``every`` one is asked for."""
-        groups, classes = self.groups(), self.y if self.task == "classification" else None
+        groups, classes = self.groups, self.y if self.task == "classification" else None
         folds = make_folds(groups, classes, self.design.forward, seed)
         if not (folds := [fold for fold in folds if len(fold.train) > 1]):
             raise ValueError(f"{len(self.y)} rows like these are too few to test a fit on.")

@@ -116,12 +116,13 @@ def fit(
         validation = validate(model, data.X, data.y, data.design, n_jobs)
 
     paths = {"model": folder / "model.json", "report": folder / "report.html"}
-    files = report_files(model, validation, data.row_names, paths["report"], data.notes)
+    judged, notes = verdicts(model, validation, data.row_names), model_notes(model, data.row_names)
+    files = report_files(model, validation, judged, notes + data.notes, paths["report"])
     files[paths["model"]] = to_bytes(pipeline)
     spare_inputs(files, table)
     write_files(files, replacing=earlier_figures(paths["report"]))
-    note(*model_notes(model, data.row_names))
-    judged = sorted(verdicts(model, validation, data.row_names), key=lambda own: not own.failed)
+    note(*notes)
+    judged.sort(key=lambda own: not own.failed)
     if as_json:
         note(*(verdict.headline for verdict in judged if verdict.failed))
         emit_json(_summary(model, validation, judged) | {k: str(path) for k, path in paths.items()})

@@ -19,10 +19,11 @@ _LEAST_SHARE = 0.5  # of the least training target, or of the prediction, for a 
 
 
 class Doubt(NamedTuple):
-    """What is unsure about some rows, beyond the noise."""
+    """The outputs for some rows, and what is unsure about them beyond the noise."""
 
+    outputs: np.ndarray
     novelty: np.ndarray  # above 1, a row is unlike the training rows
-    outputs: np.ndarray  # the mean over the values that its unknown features could have
+    means: np.ndarray  # of the outputs, over the values that its unknown features could have
     variance: np.ndarray  # that both add to each output
 
 
@@ -44,7 +45,7 @@ class Predictor(NamedTuple):
         outputs = self.outputs(X)
         means, variance, region = outputs.copy(), np.zeros_like(outputs), self.region
         if region is None:
-            return Doubt(np.zeros(len(X)), means, variance)
+            return Doubt(outputs, np.zeros(len(X)), means, variance)
         if unknown is not None and (gaps := unknown.any(axis=1)).any():
             stand_ins, X = region.stand_ins(X[gaps], unknown[gaps]), X.copy()
             X[gaps] = next(stand_ins)  # a row is not strange for the value that filled its gap
@@ -58,7 +59,7 @@ class Predictor(NamedTuple):
             usual = self.outputs(region.inputs).var(axis=0)
             softened = 1 + _SOFTNESS * np.logaddexp(0, (novelty[novel] - 1) / _SOFTNESS)
             variance[novel] += _share(softened) ** 2 * (np.square(change) + usual)
-        return Doubt(novelty, means, variance)
+        return Doubt(outputs, novelty, means, variance)
 
     def std(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:
         def of_member(fit: Fit) -> np.ndarray:
@@ -79,7 +80,7 @@ class Predictor(NamedTuple):
     def interval(self, X: np.ndarray, doubt: Doubt, level: float = LEVEL) -> np.ndarray:
         """The lower bounds, and the upper."""
         check_level(level)
-        z, outputs = float(ndtri((1 + level) / 2)), self.outputs(X)
+        z, outputs = float(ndtri((1 + level) / 2)), doubt.outputs
 
         def of_member(fit: Fit) -> np.ndarray:
             noise, drift = noise_and_drift(fit.network, fit.spreads, X)
@@ -94,11 +95,11 @@ class Predictor(NamedTuple):
         floor = np.where(bounded, floor, -np.inf)
         return np.stack([np.maximum(outputs - below, floor), np.maximum(outputs, floor) + above])
 
-    def cautious_probabilities(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:
+    def cautious_probabilities(self, doubt: Doubt) -> np.ndarray:
         """Moved towards equality, as far as the doubt asks. The likeliest class stays the same."""
-        chances, rows = self.outputs(X), np.arange(len(X))
+        chances, rows = doubt.outputs, np.arange(len(doubt.outputs))
         equal, likeliest = 1 / chances.shape[1], chances.argmax(axis=1)
-        lead, likely_lead = (own[rows, likeliest] - equal for own in (chances, doubt.outputs))
+        lead, likely_lead = (own[rows, likeliest] - equal for own in (chances, doubt.means))
         kept = np.clip(likely_lead / np.maximum(lead, 1e-12), _LEAST_LEAD, 1)[:, None]
         return chances + (1 - kept * (1 - _share(doubt.novelty))) * (equal - chances)
 

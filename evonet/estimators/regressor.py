@@ -176,11 +176,10 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictions; with ``return_std``, also their standard deviations, noise included."""
         rows = self._validate_inputs(X)
-        mean = self._like_y(self.predictor.outputs(rows))
         if not return_std:
-            return mean
+            return self._like_y(self.predictor.outputs(rows))
         doubt = self.predictor.doubt(rows, unknown_features(X))
-        return mean, self._like_y(self.predictor.std(rows, doubt))
+        return self._like_y(doubt.outputs), self._like_y(self.predictor.std(rows, doubt))
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         """The lower and the upper bounds between which this share of new measurements will fall."""

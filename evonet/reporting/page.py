@@ -16,7 +16,7 @@ from evonet.model import Model
 from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.reporting.facts import describe_network, fit_notes
 from evonet.reporting.figures import MOST_TARGETS, draw_figures
-from evonet.reporting.verdict import verdicts
+from evonet.reporting.verdict import Verdict, verdicts
 from evonet.tables.dataset import inputs_and_design
 from evonet.tables.encoder import as_table, feature_names
 
@@ -44,7 +44,9 @@ def report(
     _, design, row_names, _ = inputs_and_design(
         X, groups, view.estimator.calibration == "forward", inputs
     )
-    files = report_files(view, validate(view, X, y, design), row_names, path)
+    validation = validate(view, X, y, design)
+    judged, notes = verdicts(view, validation, row_names), model_notes(view, row_names)
+    files = report_files(view, validation, judged, notes, path)
     if figures:
         write_files(files, replacing=earlier_figures(path))
     else:
@@ -53,11 +55,7 @@ def report(
 
 
 def report_files(
-    model: Model,
-    validation: Validation,
-    row_names: pd.Series,
-    path: Path,
-    notes: Sequence[str] = (),
+    model: Model, validation: Validation, judged: list[Verdict], notes: Sequence[str], path: Path
 ) -> dict[Path, bytes]:
     """The contents of the page, and of its figures beside it."""
     pictures, formula = draw_figures(model, validation), to_text(model)
@@ -67,8 +65,8 @@ def report_files(
         model=model,
         network=describe_network(model),
         validation=validation,
-        verdicts=verdicts(model, validation, row_names),
-        notes=[*model_notes(model, row_names), *notes],
+        verdicts=judged,
+        notes=notes,
         pictures=pictures,
         most_targets=MOST_TARGETS,
         formula=formula if len(formula) <= MOST_FORMULA_CHARACTERS else None,

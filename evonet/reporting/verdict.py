@@ -40,7 +40,7 @@ class _Judge:
     def __init__(self, model: Model, validation: Validation, target: int) -> None:
         self.model, self.validation, self.target = model, validation, target
         self.name, self.scores = model.target_names[target], validation.scores(target)
-        self.groups = validation.experiment.groups()[validation.rows]
+        self.groups = validation.experiment.groups[validation.rows]
 
     def verdict(self, row_names: pd.Series) -> Verdict:
         failure, worst = self._failure(), self._worst(row_names)
