@@ -1,6 +1,6 @@
 """The best settings, with all that a user needs to act on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -69,7 +69,7 @@ def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) ->
             std = float(
                 model.predictor.std(features, model.predictor.doubt(features))[0, goal.output]
             )
-    several, kept = len(task.goals) > 1, strict.changed(requirements=[]).score(setting)
+    several, kept = len(task.goals) > 1, replace(strict, requirements=[]).score(setting)
     return Optimum(
         x=box.table(setting).iloc[0].rename(None),
         prediction=float(described[goal.name]),
@@ -109,7 +109,7 @@ def _alternatives(
         [best.settings[0]],
     )
     for _ in range(_N_ALTERNATIVES):
-        other = best_settings(task.changed(avoided=tuple(chosen)), rng, _EFFORT).take([0])
+        other = best_settings(replace(task, avoided=tuple(chosen)), rng, _EFFORT).take([0])
         if other.violations[0] > 0 or other.costs[0, 0] > limit:
             break
         chosen.append(_plain(task, other).settings[0])
@@ -127,10 +127,10 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
         nearest = predictor.region.inputs[predictor.region.novelty(features)[1]]
         chosen = np.square(_SELECTION * (doubt.outputs - predictor.outputs(nearest)))
         doubt = doubt._replace(variance=doubt.variance + chosen)
-    columns = dict(zip(model.output_names, predictor.outputs(features).T, strict=True))
+    columns = dict(zip(model.output_names, doubt.outputs.T, strict=True))
     for goal in task.goals:
         if goal.name not in model.input_names:
-            columns[goal.name] = goal.formula(table) + np.zeros(len(table))
+            columns[goal.name] = goal.values(table)
     if not model.classes:
         for name, (lower, upper) in zip(
             model.output_names, predictor.interval(features, doubt).transpose(2, 0, 1), strict=True

@@ -1,5 +1,7 @@
 """Which requirements cannot be met together."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evonet.optimisation.search import best_settings
@@ -15,17 +17,17 @@ def can_be_met(task: Task, rng: np.random.Generator) -> bool:
 def conflict(task: Task, rng: np.random.Generator) -> str:
     """Drop each condition in turn, and for good if the rest still cannot be met."""
     for text in dict.fromkeys(rule.text for rule in task.requirements):
-        others = task.changed(requirements=[r for r in task.requirements if r.text != text])
+        others = replace(task, requirements=[r for r in task.requirements if r.text != text])
         if others.requirements and not can_be_met(others, rng):
             task = others
     texts = [*map(repr, dict.fromkeys(rule.text for rule in task.requirements))]
     message = f"No settings meet {' together with '.join(texts)}"
-    unbound = task.changed(relations=[], coverage=None)
+    unbound = replace(task, relations=[], coverage=None)
     if (task.relations or task.coverage) and can_be_met(unbound, rng):
         relation = "keep a total or a ratio that is the same in all the training rows"
         where = (
             "are like the training rows"
-            if can_be_met(task.changed(coverage=None), rng)
+            if can_be_met(replace(task, coverage=None), rng)
             else relation
         )
         return f"{message} and {where}. With --anywhere (anywhere=True), the search may leave them."

@@ -35,6 +35,10 @@ class Comparison(NamedTuple):
     right: Formula
     on_outputs: bool
 
+    def gaps(self, table: np.ndarray) -> np.ndarray:
+        """The left side less the right: one for each row, even where both are constant."""
+        return self.left(table) - self.right(table) + np.zeros(len(table))
+
 
 def comparisons(text: str, model: Model) -> list[Comparison]:
     """Those of one requirement: "15 <= slump <= 25" has two."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any
 
@@ -60,15 +61,15 @@ def optimize_inputs(
         for text in ([texts] if isinstance(texts, str) else texts)
         for c in comparisons(text, view)
     ]
-    task = strict = _within_the_rows(box, _goals(view, goal, output)).changed(requirements=rules)
-    looser = [task.changed(coverage=None), task.changed(coverage=None, relations=[])]
+    task = strict = replace(_within_the_rows(box, _goals(view, goal, output)), requirements=rules)
+    looser = [replace(task, coverage=None), replace(task, coverage=None, relations=[])]
     for task in looser if anywhere else [strict, *looser]:
-        ends = [best_settings(task.changed(goals=[own]), rng).take([0]) for own in task.goals]
+        ends = [best_settings(replace(task, goals=[own]), rng).take([0]) for own in task.goals]
         if met := [end.settings for end in ends if end.violations[0] == 0]:
             found = task.score(np.vstack(met))
             return answer(task, strict, front(task, found, rng) if len(ends) > 1 else found, rng)
         # The bounds may send the search outside the rows. A requirement may not.
-        if rules and not anywhere and can_be_met(task.changed(requirements=[]), rng):
+        if rules and not anywhere and can_be_met(replace(task, requirements=[]), rng):
             break
     raise ValueError(conflict(task, rng))
 

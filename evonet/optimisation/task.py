@@ -1,6 +1,6 @@
 """What is wanted of the settings: the goals, and all that they must satisfy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -23,8 +23,11 @@ class Goal(NamedTuple):
     formula: Formula
     output: int | None  # if it is one output, and no formula
 
+    def values(self, table: np.ndarray) -> np.ndarray:
+        return self.formula(table) + np.zeros(len(table))
+
     def cost(self, table: np.ndarray) -> np.ndarray:
-        value = self.formula(table) + np.zeros(len(table))
+        value = self.values(table)
         if isinstance(self.aim, str):
             return -value if self.aim == "max" else value
         return np.abs(value - self.aim)
@@ -55,9 +58,6 @@ class Task:
     coverage: Coverage | None
     rows: np.ndarray  # real settings, to start from
     avoided: tuple[np.ndarray, ...] = ()  # settings that an answer must clearly differ from
-
-    def changed(self, **changes: object) -> "Task":
-        return replace(self, **changes)  # type: ignore[arg-type]
 
     def table(self, settings: np.ndarray) -> np.ndarray:
         """The inputs, and then the outputs: what the formulas take."""
@@ -122,7 +122,7 @@ class Task:
         """Each requirement with how much its two sides usually differ, as a common unit."""
         table, scaled = self.table(self.box.random(200, np.random.default_rng(0))), []
         for rule in self.requirements:
-            gaps = _finite(rule.left(table) - rule.right(table) + np.zeros(len(table)))
+            gaps = _finite(rule.gaps(table))
             scaled.append((rule, float(np.median(np.abs(gaps - np.median(gaps))) or 1)))
         return scaled
 
@@ -133,13 +133,12 @@ class Task:
     def _excesses(self, settings: np.ndarray) -> np.ndarray:
         found = [relation.excess(settings) / relation.tolerance for relation in self.relations]
         for rule, scale in self._equations:
-            gap = rule.left(settings) - rule.right(settings) + np.zeros(len(settings))
-            found.append(gap / (scale * _INPUT_TOLERANCE))
+            found.append(rule.gaps(settings) / (scale * _INPUT_TOLERANCE))
         return _finite(np.column_stack(found))
 
 
 def _violation(rule: Comparison, scale: float, table: np.ndarray) -> np.ndarray:
-    gap = (rule.left(table) - rule.right(table) + np.zeros(len(table))) / scale
+    gap = rule.gaps(table) / scale
     if rule.sign == "==":
         return np.maximum(
             np.abs(gap) - (_OUTPUT_TOLERANCE if rule.on_outputs else _INPUT_TOLERANCE), 0
