@@ -60,7 +60,7 @@ def compare(
     from evonet.comparison.running import MOST_ROWS, compare_on
     from evonet.files import write_files
     from evonet.plotting import BoxPlotDisplay, ComparisonDisplay
-    from evonet.plotting.display import blank_axes, to_image
+    from evonet.plotting.display import to_image
     from evonet.tables.writing import csv_file
 
     for suffix in (suffixes := [text.lower() for text in formats or ["png"]]):
@@ -86,7 +86,7 @@ def compare(
         ("comparison", ComparisonDisplay(result)),
         ("boxes", BoxPlotDisplay(result)),
     ):
-        figure = display.plot(blank_axes(display.size)).figure_
+        figure = display.plot_offscreen().figure_
         files |= {folder / f"{name}.{suffix}": to_image(figure, suffix) for suffix in suffixes}
     spare_inputs(files, table)
     write_files(files)

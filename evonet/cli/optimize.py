@@ -99,13 +99,13 @@ def _cautions(best: "Optimum") -> list[str]:
 def _write_front(best: "Optimum", folder: Path, model: Path) -> dict[str, str]:
     from evonet.files import write_files
     from evonet.plotting import FrontDisplay
-    from evonet.plotting.display import blank_axes, to_png
+    from evonet.plotting.display import to_png
     from evonet.tables.writing import csv_file
 
     display, table, figure = FrontDisplay(best), folder / "front.csv", folder / "front.png"
     files = {
         table: csv_file(best.front),
-        figure: to_png(display.plot(blank_axes(display.size)).figure_),
+        figure: to_png(display.plot_offscreen().figure_),
     }
     spare_inputs(files, model)
     write_files(files)

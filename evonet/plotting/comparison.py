@@ -47,7 +47,8 @@ class ComparisonDisplay(_OfComparison):
         self.ax_, curves = self.axes_[0], self.comparison.curves
         longest = np.nanmax([1, *(work[-1] for runs in curves.values() for work, _ in runs)])
         for index, (name, runs) in enumerate(curves.items()):
-            panel, (colour, dashes) = self.axes_[index // 5], _STYLES[index % 5]
+            number, place = divmod(index, len(_STYLES))
+            panel, (colour, dashes) = self.axes_[number], _STYLES[place]
             marker = _MARKERS[index % len(_MARKERS)]
             spans = np.array([(work[0], work[-1]) for work, _ in runs])
             start, end = (0, longest) if np.isnan(spans).any() else np.median(spans, axis=0)
@@ -56,7 +57,7 @@ class ComparisonDisplay(_OfComparison):
             low, middle, high = np.quantile(losses, [0.25, 0.5, 0.75], axis=0)
             marks = {
                 "marker": marker,
-                "markevery": (8 * (index % 5), 40),
+                "markevery": (8 * place, 40),
                 "markerfacecolor": "white",
             }
             panel.plot(points, middle, color=colour, linestyle=dashes, label=literal(name), **marks)  # type: ignore[arg-type]

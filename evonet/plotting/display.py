@@ -33,6 +33,9 @@ class Display:
         use_fallback_fonts(self.figure_)
         return self
 
+    def plot_offscreen(self) -> Self:
+        return self.plot(blank_axes(self.size))
+
     def _draw(self, ax: Axes) -> None:
         raise NotImplementedError
 

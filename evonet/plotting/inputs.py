@@ -1,15 +1,40 @@
 """What the figures that have inputs on their axes share."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evonet.estimators import EvoMLP
 from evonet.model import Model
+from evonet.plotting.display import Display
 from evonet.plotting.text import literal
 from evonet.tables.columns import find_column
+
+
+class InputsDisplay(Display):
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        X: Any,
+        inputs: Sequence[str] | None = None,
+        *,
+        output: Any = None,
+        refits: Sequence[Any] = (),
+        ax: Axes | None = None,
+    ) -> Self:
+        """``output`` chooses one target or class. ``refits`` are models fitted on other rows."""
+        return cls.of(Model.of(estimator), X, inputs, output, refits).plot(ax)
+
+    @classmethod
+    def of(
+        cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
+    ) -> Self:
+        """Computed, and not yet drawn."""
+        raise NotImplementedError
 
 
 def chosen_inputs(model: Model, inputs: Sequence[str] | None, most: int) -> list[str]:

@@ -10,8 +10,14 @@ from matplotlib.patches import Patch
 
 from evonet.analysis import effects
 from evonet.model import Model
-from evonet.plotting.display import BLUE, GREY, Display
-from evonet.plotting.inputs import chosen_inputs, comparable, input_places, label_axis
+from evonet.plotting.display import BLUE, GREY
+from evonet.plotting.inputs import (
+    InputsDisplay,
+    chosen_inputs,
+    comparable,
+    input_places,
+    label_axis,
+)
 from evonet.plotting.text import literal
 
 MOST_INPUTS = 12
@@ -27,7 +33,7 @@ class Curve(NamedTuple):
     margins: np.ndarray | None  # (2, points, outputs): how far the 90% interval reaches
 
 
-class ResponseDisplay(Display):
+class ResponseDisplay(InputsDisplay):
     """Accumulated local effects of some inputs: by default, of those that the model uses.
 
     Each target has its own panels. A curve is dotted where no row is near.
@@ -40,24 +46,9 @@ class ResponseDisplay(Display):
         self.size = (max(2.5 * n_columns, 5.6), 0.7 + 2.4 * n_lines)
 
     @classmethod
-    def from_estimator(
-        cls,
-        estimator: Any,
-        X: Any,
-        inputs: Sequence[str] | None = None,
-        *,
-        output: Any = None,
-        refits: Sequence[Any] = (),
-        ax: Axes | None = None,
-    ) -> Self:
-        """``output`` chooses one target or class. ``refits`` are models fitted on other rows."""
-        return cls.of(Model.of(estimator), X, inputs, output, refits).plot(ax)
-
-    @classmethod
     def of(
         cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
     ) -> Self:
-        """Computed, and not yet drawn."""
         features = np.asarray(model.features(X))
         features = features[effects.sample_rows(len(features), _MOST_ROWS)]
         shown = list(range(len(model.output_names)))[len(model.classes) == 2 :][:_MOST_CLASSES]

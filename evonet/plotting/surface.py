@@ -11,7 +11,13 @@ from matplotlib.ticker import MaxNLocator
 from evonet.analysis import effects
 from evonet.model import Model
 from evonet.plotting.display import Display
-from evonet.plotting.inputs import chosen_inputs, comparable, input_places, label_axis
+from evonet.plotting.inputs import (
+    InputsDisplay,
+    chosen_inputs,
+    comparable,
+    input_places,
+    label_axis,
+)
 from evonet.plotting.text import literal
 
 MOST_INPUTS = 4
@@ -27,10 +33,11 @@ class Surface(NamedTuple):
     values: np.ndarray  # (fits, points, points): the model's, then each refit's; NaN far from rows
 
 
-class SurfaceDisplay(Display):
+class SurfaceDisplay(InputsDisplay):
     """Partial dependence on each pair of some inputs, as maps on one colour scale.
 
     A map is blank where there are no rows, and hatched where refits disagree with the model.
+    It shows one target or class; by default, the last.
     """
 
     def __init__(self, surfaces: list[Surface], label: str) -> None:
@@ -39,24 +46,9 @@ class SurfaceDisplay(Display):
         self.size = (10.0, 2.9 * n_lines) if len(surfaces) > 1 else Display.size
 
     @classmethod
-    def from_estimator(
-        cls,
-        estimator: Any,
-        X: Any,
-        inputs: Sequence[str] | None = None,
-        *,
-        output: Any = None,
-        refits: Sequence[Any] = (),
-        ax: Axes | None = None,
-    ) -> Self:
-        """``output`` is the target or class to show; by default, the last."""
-        return cls.of(Model.of(estimator), X, inputs, output, refits).plot(ax)
-
-    @classmethod
     def of(
         cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
     ) -> Self:
-        """Computed, and not yet drawn."""
         pairs = list(combinations(chosen_inputs(model, inputs, MOST_INPUTS), 2))
         if not pairs:
             raise ValueError("A surface needs two inputs.")

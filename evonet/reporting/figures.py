@@ -57,7 +57,8 @@ def draw_figures(model: Model, validation: Validation) -> list[Picture]:
     experiment, pictures = validation.experiment, []
     tables = importances(model, np.asarray(model.features(experiment.X)), experiment.y)
     parts: dict[int | None, Iterator[tuple[str, Display]]] = {
-        k: _of_target(model, validation, k, table) for k, table in enumerate(tables[:MOST_TARGETS])
+        k: ((kind, own.plot_offscreen()) for kind, own in _of_target(model, validation, k, table))
+        for k, table in enumerate(tables[:MOST_TARGETS])
     }
     for target, displays in (parts | {None: _of_model(model)}).items():
         for kind, display in displays:
@@ -75,27 +76,24 @@ def draw_figures(model: Model, validation: Validation) -> list[Picture]:
 def _of_target(
     model: Model, validation: Validation, target: int, importance: pd.DataFrame
 ) -> Iterator[tuple[str, Display]]:
-    def drawn(display: Any) -> Any:
-        return display.plot(blank_axes(display.size))
-
     name, outputs = model.target_names[target], validation.outputs[OURS]
     outputs = outputs if model.classes else outputs[:, target]
     held_out = validation.actual[:, target], outputs, [name], model.classes
-    yield "predictions", drawn(plotting.PredictionDisplay(*held_out))
-    yield "confusion" if model.classes else "residuals", drawn(plotting.ResidualDisplay(*held_out))
+    yield "predictions", plotting.PredictionDisplay(*held_out)
+    yield "confusion" if model.classes else "residuals", plotting.ResidualDisplay(*held_out)
     loss = "log-loss" if model.classes else "1 − R²"
-    yield "importance", drawn(plotting.ImportanceDisplay({name: importance}, loss))
+    yield "importance", plotting.ImportanceDisplay({name: importance}, loss)
     if model.estimator.members[0].topology_ == "graph":
-        yield "length", drawn(plotting.LengthDisplay(validation.scores_by_length(target)))
+        yield "length", plotting.LengthDisplay(validation.scores_by_length(target))
     rises = importance["mean"]
     inputs = rises.index[rises > max(_LEAST_IMPORTANCE * rises.max(), 0)].tolist()
     X, output, refits = validation.experiment.X, None if model.classes else name, validation.refits
     if inputs:
         shown = inputs[: response.MOST_INPUTS]
-        yield "response", drawn(plotting.ResponseDisplay.of(model, X, shown, output, refits))
+        yield "response", plotting.ResponseDisplay.of(model, X, shown, output, refits)
     if len(inputs) > 1:
         shown = inputs[: surface.MOST_INPUTS]
-        yield "surfaces", drawn(plotting.SurfaceDisplay.of(model, X, shown, output, refits))
+        yield "surfaces", plotting.SurfaceDisplay.of(model, X, shown, output, refits)
 
 
 def _of_model(model: Model) -> Iterator[tuple[str, Display]]:

@@ -70,7 +70,7 @@ def forecast_files(
     caption = "Nine future values in ten should fall inside the paler band."
     pictures = [Picture("forecast", None, "The forecast", caption, to_png(fan.figure_), True)]
     if backtest:
-        png = to_png(BacktestDisplay(backtest).plot(blank_axes(BacktestDisplay.size)).figure_)
+        png = to_png(BacktestDisplay(backtest).plot_offscreen().figure_)
         caption = "From origins in the past, with fits that saw only earlier rows."
         pictures.append(Picture("backtest", None, "The backtest", caption, png, True))
     page = render(
