@@ -87,7 +87,7 @@ class Model:
 
     @property
     def networks(self) -> list[Network]:
-        return [member.network_ for member in self.estimator.members]
+        return [fit.network for fit in self.predictor.fits]
 
     @property
     def classes(self) -> list[Any]:
@@ -96,9 +96,7 @@ class Model:
 
     @property
     def target_names(self) -> list[str]:
-        count = getattr(self.estimator, "n_outputs_", 1)
-        numbered = [f"y{k + 1}" for k in range(count)] if count > 1 else ["y"]
-        return getattr(self.estimator, "target_names_", numbered)
+        return self.estimator.target_names
 
     @property
     def output_names(self) -> list[str]:
@@ -106,12 +104,12 @@ class Model:
 
     @property
     def predictor(self) -> Predictor:
-        return self.estimator.predictor
+        return self.estimator.predictor_
 
     @cached_property
     def strengths(self) -> np.ndarray:
-        """For each input, the size of the weights on its paths to the outputs."""
-        own = sum(network.strengths(self.estimator.n_features_in_) for network in self.networks)
+        """For each input, how much the outputs depend on it; zero for one that is not used."""
+        own = self.predictor.strengths(self.estimator.n_features_in_)
         return np.add.reduceat(own, [span.start for span in self.spans])
 
     @property

@@ -129,6 +129,17 @@ def _two_targets():
     return X, np.column_stack([y, 100 * X[:, 0]])
 
 
+def _rough(classify):
+    """Each heat has an effect of its own, which no smooth curve follows."""
+    rng = np.random.default_rng(0)
+    heat, alloy = rng.integers(40, size=300), rng.choice(["a", "b"], 300)
+    effects = (
+        rng.normal(size=(40, 2))[heat] + (alloy == "a")[:, None] + rng.normal(0, 0.1, (300, 2))
+    )
+    table = pd.DataFrame({"heat": 1.1**heat, "alloy": alloy})
+    return table, np.digitize(effects[:, 0], [0, 1]) if classify else effects
+
+
 def _wide():
     X = np.random.default_rng(0).normal(size=(60, 230))
     return X, X[:, 0] - X[:, 1]
@@ -151,7 +162,9 @@ MODELS = {
         EvoMLPRegressor("aco", activation="logistic", output_activation="logistic", **QUICK),
         smooth(),
     ),
-    "ensemble": lambda: (EvoMLPRegressor(n_ensemble=3, **QUICK), smooth(noise=0.1)),
+    "ensemble": lambda: (EvoMLPRegressor(n_ensemble=3, blend=None, **QUICK), smooth(noise=0.1)),
+    "radial": lambda: (_piped(EvoMLPRegressor(n_ensemble=2, **QUICK)), _rough(False)),
+    "radial classes": lambda: (_piped(EvoMLPClassifier(n_ensemble=2, **QUICK)), _rough(True)),
     "wide": lambda: (EvoMLPRegressor(hidden_size=2, **QUICK), _wide()),
     "binary": lambda: (EvoMLPClassifier(**QUICK), classes(n_classes=2)),
     "squared": lambda: (EvoMLPClassifier(loss="squared_error", **QUICK), classes()),
@@ -183,7 +196,8 @@ def with_random_graph(seed, n_classes=0):
     structure = random_structure(network.structure.n_inputs, network.structure.n_outputs, 12, rng)
     weights = rng.normal(0, 0.3, structure.n_weights)
     network = replace(network, structure=structure, weights=weights, limits={}).limited(X[20:], 1.0)
-    return model._adopt(replace(model.fit_, network=network)), X, y
+    fits = [replace(model.predictor_.fits[0], network=network)]
+    return model.adopt(model.predictor_._replace(fits=fits), vars(model).copy()), X, y
 
 
 def outputs(model, X):

@@ -43,10 +43,7 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
 
 def log_likelihood(data: TrainingSet, sums: np.ndarray) -> float:
     """Of the targets, given these sums for the outputs."""
-    return outputs_log_likelihood(data, OUTPUT_ACTIVATIONS[data.output_activation](sums))
-
-
-def outputs_log_likelihood(data: TrainingSet, outputs: np.ndarray) -> float:
+    outputs = OUTPUT_ACTIVATIONS[data.output_activation](sums)
     (_, targets, weights), count = data.rows, data.n_observations
     if data.squared:
         variance = max((weights @ np.square(outputs - targets)).sum() / count, LEAST_NOISE)

@@ -61,7 +61,7 @@ def fit(
     population_size: Annotated[str, option("Networks in a generation.", "auto|N")] = "auto",
     generations: Annotated[str, option("Run exactly this many generations.", "auto|N")] = "auto",
     max_time: Annotated[float | None, option("The time limit of each fit.", "SECONDS")] = None,
-    ensemble: Annotated[int, option("Average this many networks; 8 is more accurate.", "N")] = 1,
+    ensemble: Annotated[int, option("Combine this many networks; 8 is more accurate.", "N")] = 1,
     warp: Annotated[
         bool, Option(help="Let a graph use logarithms and steps of the inputs.")
     ] = True,

@@ -60,6 +60,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         target_loss: float | None = None,
         max_time: float | None = None,
         n_ensemble: int = 1,
+        blend: str | None = "auto",
         calibration: int | str | None = "auto",
         warm_start: bool = False,
         callback: Callable[[dict[str, Any]], Any] | None = None,
@@ -86,6 +87,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         self.target_loss = target_loss
         self.max_time = max_time
         self.n_ensemble = n_ensemble
+        self.blend = blend
         self.calibration = calibration
         self.warm_start = warm_start
         self.callback = callback
@@ -100,7 +102,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_``."""
         rows = self._validate_inputs(X)
-        return self.predictor.outputs(rows)
+        return self.predictor_.outputs(rows)
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
         return np.log(self.predict_proba(X))

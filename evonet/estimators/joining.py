@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from deap import tools
 
-from evonet.estimators.fit import Fit
+from evonet.estimators.fit import Fit, Tested
 from evonet.network.draft import Draft
 from evonet.network.network import Network
 from evonet.network.scaling import Scaling
@@ -26,7 +26,7 @@ def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, P
         most = 1 + 2 * (low // n_left) + (most - n_left - 2 * low) // n_left
     bounds = bounds._replace(sizes=(low // n_left, -(-high // n_left)), most_weights=most)
     own = problem.with_rows(problem.rows._replace(targets=problem.rows.targets[:, [target]]))
-    interrupted = any(fit.outcome.stop_reason == "interrupt" for fit in done)
+    interrupted = any(fit.interrupted for fit in done)
     plan = plan._replace(deadline=0.0, calibration=None) if interrupted else plan
     return own.revised(bounds=bounds), plan.with_share_of_time(1 / n_left)
 
@@ -44,13 +44,20 @@ def single_target(fit: Fit | None, target: int) -> Fit | None:
     return Fit(part, fit.topology, outcome)
 
 
-def joined(fits: list[Fit]) -> Fit:
+def joined(parts: list[Tested]) -> Tested:
+    fits, helds = [fit for fit, _ in parts], [held for _, held in parts]
     network = _joined_network([fit.network for fit in fits])
     outcome = _joined_outcome([fit.outcome for fit in fits], network)
     spreads = [fit.spreads[0] for fit in fits]
     skills = np.concatenate([fit.skills for fit in fits])
     suspects = np.unique(np.concatenate([fit.suspects for fit in fits]))
-    return Fit(network, "graph", outcome, spreads, suspects=suspects, skills=skills)
+    # The targets hold out the same rows in the same order, but a large network tests fewer.
+    fewest = min(helds, key=lambda held: len(held.rows))
+    held = fewest._replace(
+        scores=np.hstack([held.scores[: len(fewest.rows)] for held in helds]),
+        luck=float(np.mean([held.luck for held in helds])),
+    )
+    return Tested(Fit(network, "graph", outcome, spreads, suspects=suspects, skills=skills), held)
 
 
 def _joined_network(networks: list[Network]) -> Network:

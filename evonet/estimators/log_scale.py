@@ -9,15 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from evonet.estimators.fit import Fit
+from evonet.estimators.fit import Fit, Tested
 from evonet.network.network import Network
 from evonet.network.scaling import LogTarget, Scaling
 from evonet.search import Problem
 
 _LEAST_SPAN = 10  # from the lowest tenth of the targets to the highest
-_HEADROOM = (
-    5  # over the largest training target, or one outlying input could make a wild prediction
-)
+_HEADROOM = 5  # over the largest training target, so that no input can make a wild prediction
 _LEAST_GAIN = 0.6  # in nats for each row; a smaller gain has often meant a larger RMSE
 _NEARLY_EXACT = 0.9999  # as R²
 
@@ -41,18 +39,12 @@ def leaves_room(plain: Fit) -> bool:
     return not stopped and plain.skills[0] < _NEARLY_EXACT
 
 
-def likelier(plain: Fit, logged: Fit, problem: Problem) -> Fit:
+def likelier(plain: Tested, logged: Tested, problem: Problem) -> Tested:
     """By the density of the held-out targets, in the user's units."""
-    _, target, weights = problem.rows
-    plain_noise, log_noise = (
-        math.log(fit.network.targets.scale[0]) + math.log(1 - fit.skills[0] + 1e-15) / 2 + fit.luck
-        for fit in (plain, logged)
-    )
-    gain = plain_noise - log_noise - np.average(np.log(target[:, 0]), weights=weights)
-
+    gain = plain.log_error(problem) - logged.log_error(problem)
     winner = logged if gain > _LEAST_GAIN else plain
-    if logged.outcome.stop_reason == "interrupt":
-        winner.outcome.stop_reason = "interrupt"
+    if logged.fit.interrupted:
+        winner.fit.outcome.stop_reason = "interrupt"
     return winner
 
 

@@ -1,7 +1,6 @@
-"""From an estimator's parameters to a checked plan."""
+"""From an estimator's parameters to a checked plan and problem."""
 
 import math
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 from evonet.checks import check_choice, check_flag, check_number, is_among, is_integer, require
 from evonet.limits import LIMITS
 from evonet.refinement import REFINERS, Refiner
-from evonet.search import ALGORITHMS, Algorithm, RandomSearch
+from evonet.search import ALGORITHMS, Algorithm, Problem, RandomSearch
 from evonet.training.hybrids import HYBRIDS, Hybrid, Memetic, Plain, Restarts
 from evonet.training.plan import Plan
 
@@ -61,20 +60,46 @@ def make_plan(parameters: dict[str, Any]) -> Plan:
         stated["max_work"] = math.inf
     if "n_iter_no_change" in stated:
         stated["more_patience"] = 0.0
-    return Plan(
+    topology = _topology(parameters, algorithm, hybrid is Memetic and alpha is None)
+    n_members, calibration = int(parameters["n_ensemble"]), parameters["calibration"]
+    any_length = topology == "graph" and parameters["max_weights"] is None
+    plan = Plan(
         algorithm,
         refiner,
         hybrid,
-        _topology(parameters, algorithm, hybrid is Memetic and alpha is None),
+        topology,
         alpha,
         stated,
         target_loss=parameters["target_loss"],
-        deadline=time.monotonic() + (parameters["max_time"] or math.inf),
+        max_time=parameters["max_time"],
         callback=parameters["callback"],
         verbose=parameters["verbose"],
-        calibration=int(parameters["calibration"])
-        if is_integer(parameters["calibration"])
-        else parameters["calibration"],
+        calibration=int(calibration) if is_integer(calibration) else calibration,
+        robust=parameters.get("robust", False),
+        n_members=n_members,
+        blends=n_members > 1 and any_length and parameters["blend"] is not None,
+        n_jobs=parameters["n_jobs"],
+    )
+    return plan.within(plan.max_time or math.inf)
+
+
+def make_problem(
+    X: Any, y: Any, sample_weight: Any, task: str, parameters: dict[str, Any], plan: Plan
+) -> Problem:
+    """The table, with the networks to search. An ensemble's members share ``max_weights``."""
+    shape = "hidden_size", "activation", "n_layers", "warp", "loss", "output_activation"
+    most, memetic = parameters["max_weights"], plan.hybrid.refines_all
+    return Problem(
+        X,
+        y,
+        task,
+        topology=plan.topology,
+        max_weights=most and most // plan.n_members,
+        # Only networks that are refined can be ranked by their evidence.
+        alpha=plan.alpha if memetic else plan.alpha or 0.0,
+        memetic=memetic,
+        sample_weight=sample_weight,
+        **{name: parameters[name] for name in shape},
     )
 
 
@@ -110,7 +135,9 @@ def _check(parameters: dict[str, Any]) -> None:
     number("calibration", 2, whole=True, also=["auto", "forward", None])
     number("n_ensemble", 1, LIMITS["ensemble members"], whole=True)
     number("max_weights", parameters["n_ensemble"], whole=True, also=[None])
+    check_choice("blend", parameters["blend"], ["auto", None])
     check_flag("warm_start", parameters["warm_start"])
+    check_flag("robust", parameters.get("robust", False))
     callback, n_jobs, verbose = (parameters[name] for name in ("callback", "n_jobs", "verbose"))
     require("callback", callback, callback is None or callable(callback), "a function or None")
     holds = n_jobs is None or (is_integer(n_jobs) and n_jobs != 0)

@@ -7,7 +7,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from evonet.checks import check_level
+from evonet.ensemble.blend import Blend
+from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.fit import Fit
+from evonet.search import Problem
 from evonet.uncertainty.region import Region
 from evonet.uncertainty.spread import noise_and_drift
 from evonet.uncertainty.tails import LEVEL, reach
@@ -24,22 +27,58 @@ class Doubt(NamedTuple):
     outputs: np.ndarray
     novelty: np.ndarray  # above 1, a row is unlike the training rows
     means: np.ndarray  # of the outputs, over the values that its unknown features could have
-    variance: np.ndarray  # that both add to each output
+    variance: np.ndarray  # that these add to each output
 
 
 class Predictor(NamedTuple):
-    """The mean of some networks. Its methods take checked rows, and give a column for each output.
+    """Some networks together. Its methods take checked rows, and give a column for each output.
 
     ``unknown`` marks the features whose values only stand in for missing ones. A model from the
-    first file format has no ``region``, and so no doubt.
+    first file format has no ``region``, and so no doubt. Without a ``blend``, the networks are
+    averaged.
     """
 
     fits: list[Fit]
     region: Region | None
+    blend: Blend | None = None
+
+    @classmethod
+    def of(cls, fits: list[Fit], blend: Blend | None, problem: Problem) -> "Predictor":
+        strengths = cls(fits, None, blend).strengths(problem.n_inputs)
+        return cls(fits, Region.of(problem.rows, strengths), blend)
+
+    @property
+    def radial(self) -> RadialLayer | None:
+        return self.blend.radial if self.blend else None
+
+    @property
+    def shares(self) -> np.ndarray:
+        """Of each network, in their mean."""
+        return self.blend.shares if self.blend else np.full(len(self.fits), 1 / len(self.fits))
+
+    @property
+    def skills(self) -> np.ndarray:
+        """The share of a constant's loss that is removed, on held-out rows."""
+        return self.blend.skills if self.blend else np.mean([f.skills for f in self.fits], axis=0)
+
+    @property
+    def n_weights(self) -> int:
+        in_networks = sum(fit.network.structure.n_weights for fit in self.fits)
+        return in_networks + (self.radial.n_weights if self.radial else 0)
+
+    def strengths(self, n_features: int) -> np.ndarray:
+        """How much the outputs depend on each feature; zero for one that is not used."""
+        in_networks = self._mean_of(lambda fit: fit.network.strengths(n_features))
+        return in_networks + (self.radial.strengths(n_features) if self.radial else 0)
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """The targets, or the probability of each class."""
-        return self._mean_of(lambda fit: fit.outputs(X))
+        mean, first = self._mean_of(lambda fit: fit.outputs(X)), self.fits[0]
+        if self.blend is None:
+            return mean
+        if first.spreads:
+            return self.blend.targets(mean, X)
+        return first.finished(self.blend.probabilities(mean, X))
 
     def doubt(self, X: np.ndarray, unknown: np.ndarray | None = None) -> Doubt:
         outputs = self.outputs(X)
@@ -52,6 +91,8 @@ class Predictor(NamedTuple):
             possible = np.array([self.outputs(X[gaps]), *map(self.outputs, stand_ins)])
             means[gaps] = possible.mean(axis=0)
             variance[gaps] = np.square(possible - outputs[gaps]).mean(axis=0)
+        if self.blend and self.fits[0].spreads:
+            variance += self.blend.remote_variance(X)
         novelty, nearest = region.novelty(X)
         if (novel := novelty > 1 - 6 * _SOFTNESS).any():
             # Nothing vouches for the change from the nearest row, nor for the lack of one.
@@ -65,17 +106,18 @@ class Predictor(NamedTuple):
         def of_member(fit: Fit) -> np.ndarray:
             return np.hypot(*noise_and_drift(fit.network, fit.spreads, X))
 
-        return np.hypot(self._mean_of(of_member), np.sqrt(doubt.variance))
+        return np.hypot(self._deviations(of_member), np.sqrt(doubt.variance))
 
     def unsureness(self, X: np.ndarray) -> np.ndarray:
         """How far the formula itself may be off, without the noise of a measurement."""
-        outputs = np.array([fit.outputs(X) for fit in self.fits])
+        outputs = self.outputs(X)
+        disagreement = np.sqrt(self._mean_of(lambda fit: np.square(fit.outputs(X) - outputs)))
         if not self.fits[0].spreads:
-            return outputs.std(axis=0)
+            return disagreement
         own = self._mean_of(
             lambda fit: np.hypot(*noise_and_drift(fit.network, fit.spreads, X, False))
         )
-        return np.hypot(own, outputs.std(axis=0))
+        return np.hypot(own, disagreement)
 
     def interval(self, X: np.ndarray, doubt: Doubt, level: float = LEVEL) -> np.ndarray:
         """The lower bounds, and the upper."""
@@ -87,7 +129,7 @@ class Predictor(NamedTuple):
             reaches = np.transpose([reach(spread.tails, z) for spread in fit.spreads])
             return np.hypot(reaches[:, None] * noise, z * drift)
 
-        below, above = np.hypot(self._mean_of(of_member), z * np.sqrt(doubt.variance))
+        below, above = np.hypot(self._deviations(of_member), z * np.sqrt(doubt.variance))
         # A target that was never negative stays so, unless the formula leaves the rows to say it.
         least = np.array([spread.least_target for spread in self.fits[0].spreads])
         floor = _LEAST_SHARE * np.where(outputs > 0, np.minimum(least, outputs), least)
@@ -103,13 +145,17 @@ class Predictor(NamedTuple):
         kept = np.clip(likely_lead / np.maximum(lead, 1e-12), _LEAST_LEAD, 1)[:, None]
         return chances + (1 - kept * (1 - _share(doubt.novelty))) * (equal - chances)
 
+    def _deviations(self, of_member: Callable[[Fit], np.ndarray]) -> np.ndarray:
+        return self._mean_of(of_member) * (self.blend.narrowing if self.blend else 1)
+
     def _mean_of(self, compute: Callable[[Fit], np.ndarray]) -> np.ndarray:
         """Over the members, holding one's result at a time."""
-        first, *others = self.fits
-        total = compute(first)
-        for fit in others:
-            total += compute(fit)
-        return total / len(self.fits) if others else total
+        total = compute(self.fits[0])
+        if len(self.fits) > 1:
+            total = total * self.shares[0]
+            for share, fit in zip(self.shares[1:], self.fits[1:], strict=True):
+                total += share * compute(fit)
+        return total
 
 
 def _share(novelty: np.ndarray) -> np.ndarray:

@@ -46,20 +46,21 @@ class Refits:
         folds = make_folds(groups, classes, forward, n_folds=n_folds)
         if plan.calibration == "auto" and plan.groups is None:
             folds = folds[: -(-_ENOUGH_ROWS // len(folds[0].test))]
-        tests, scores = [fold.test[: MOST_ROWS // len(folds)] for fold in folds], []
-        for index, (fold, test) in enumerate(zip(folds, tests, strict=True)):
+        folds = [fold._replace(test=fold.test[: MOST_ROWS // len(folds)]) for fold in folds]
+        scores = []
+        for index, fold in enumerate(folds):
             part = problem.revised(rows=problem.rows.take(fold.train))
             refit = train(part, plan.with_share_of_time(1 / (len(folds) - index)), rng)
             if refit.stop_reason == "interrupt":
                 outcome.stop_reason = "interrupt"
                 return None
             network = network_of(part, refit.best)
-            scores.append(network.scores(network.values(problem.rows.inputs[test])))
-        rows = np.concatenate(tests)
+            scores.append(network.scores(network.values(problem.rows.inputs[fold.test])))
+        rows = np.concatenate([fold.test for fold in folds])
         count = len(np.unique(groups[rows]))
         count = min(count, _STRETCHES_PER_FOLD * len(folds)) if forward else count
         # A few groups say little of how much the next one may differ.
-        return HeldOut(rows, np.vstack(scores), 1 / count, count)
+        return HeldOut(rows, np.vstack(scores), 1 / count, count, folds)
 
     @cached_property
     def _needed(self) -> bool:

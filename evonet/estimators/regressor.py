@@ -8,7 +8,6 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from evonet.checks import check_flag
 from evonet.estimators.base import EvoMLP, Table
 from evonet.estimators.features import unknown_features
 from evonet.refinement import Refiner
@@ -62,7 +61,11 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     max_time : float or None
         Stop training after about this many seconds.
     n_ensemble : int
-        Average this many independent searches.
+        The number of networks whose predictions are combined. 8 is a good choice for accuracy.
+    blend : "auto" or None
+        "auto" weights an ensemble's graphs by their held-out errors, and adds a layer of radial
+        units where that helps. That layer holds training rows, and so do its exports. None gives
+        the plain mean of whole searches; so do dense layers, and ``max_weights``.
     calibration : "auto", "forward", int or None
         How the intervals and probabilities are calibrated. None estimates the held-out errors
         from the one fit. A number repeats the whole search on so many folds. "auto" repeats it
@@ -105,6 +108,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         Up to 2,048 of the training rows, by which a strange new row is known.
     estimators_ : list
         An ensemble's members, which carry the attributes above.
+    predictor_ : Predictor
+        The networks and their blend, for rows that are already checked.
     """
 
     task = "regression"
@@ -131,6 +136,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         target_loss: float | None = None,
         max_time: float | None = None,
         n_ensemble: int = 1,
+        blend: str | None = "auto",
         calibration: int | str | None = "auto",
         warm_start: bool = False,
         callback: Callable[[dict[str, Any]], Any] | None = None,
@@ -157,6 +163,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         self.target_loss = target_loss
         self.max_time = max_time
         self.n_ensemble = n_ensemble
+        self.blend = blend
         self.calibration = calibration
         self.warm_start = warm_start
         self.callback = callback
@@ -170,22 +177,21 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         ``groups`` labels the rows that belong together, such as a batch. The intervals then hold
         for a new group.
         """
-        check_flag("robust", self.robust)
         return self._fit(X, y, sample_weight, groups)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """The predictions; with ``return_std``, also their standard deviations, noise included."""
         rows = self._validate_inputs(X)
         if not return_std:
-            return self._like_y(self.predictor.outputs(rows))
-        doubt = self.predictor.doubt(rows, unknown_features(X))
-        return self._like_y(doubt.outputs), self._like_y(self.predictor.std(rows, doubt))
+            return self._like_y(self.predictor_.outputs(rows))
+        doubt = self.predictor_.doubt(rows, unknown_features(X))
+        return self._like_y(doubt.outputs), self._like_y(self.predictor_.std(rows, doubt))
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         """The lower and the upper bounds between which this share of new measurements will fall."""
         rows = self._validate_inputs(X)
-        doubt = self.predictor.doubt(rows, unknown_features(X))
-        lower, upper = self.predictor.interval(rows, doubt, level)
+        doubt = self.predictor_.doubt(rows, unknown_features(X))
+        lower, upper = self.predictor_.interval(rows, doubt, level)
         return self._like_y(lower), self._like_y(upper)
 
     def _like_y(self, columns: np.ndarray) -> np.ndarray:

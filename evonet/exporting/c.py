@@ -32,6 +32,7 @@ class _C(Dialect):
         "logistic": "1 / (1 + exp(-({0})))",
         "relu": "fmax({0}, 0)",
         "softplus": "fmax({0}, 0) + log1p(exp(-fabs({0})))",
+        "abs": "fabs({0})",
         "max": "fmax({0}, {1})",
         "min": "fmin({0}, {1})",
     }

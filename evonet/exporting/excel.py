@@ -34,6 +34,7 @@ class _Excel(Dialect):
         "asinh": "ASINH({0})",
         "sinh": "SINH({0})",
         "exp": "EXP(MAX({0}, -700))",
+        "abs": "ABS({0})",
         "max": "MAX({0}, {1})",
         "min": "MIN({0}, {1})",
     }

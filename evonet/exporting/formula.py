@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.fit import Fit
+from evonet.estimators.predictor import Predictor
 from evonet.model import Model
 from evonet.network.network import Network
-from evonet.network.scaling import Log, LogTarget, Transform, Warp
+from evonet.network.scaling import Log, LogTarget, Scaling, Transform, Warp
 from evonet.tables.encoder import Input
 
 _MOST_TERMS = 100  # in one step: Excel limits a formula's length, and Python a sum's depth
@@ -27,6 +29,8 @@ class Dialect:
         "gaussian": "exp(-{0} * {0})",
         "square": "{0} * {0}",
         "sin": "sin({0})",
+        "closeness": "1 / (1 + {0})",
+        "abs": "abs({0})",
         "log": "log({0})",
         "above": "({0} > {1})",
         "asinh": "asinh({0})",
@@ -66,27 +70,20 @@ class Formula(NamedTuple):
 
 
 def write_formula(model: Model, dialect: Dialect) -> Formula:
-    writer = _Writer(dialect)
-    used = {
-        column for network in model.networks for column in network.compact.inputs.columns.tolist()
-    }
+    writer, predictor = _Writer(dialect), model.predictor
+    scalings = [network.compact.inputs for network in model.networks]
+    scalings += [predictor.radial.distance.inputs] if predictor.radial else []
+    used = {column for scaling in scalings for column in scaling.columns.tolist()}
     features: dict[int, str] = {}
     for index, (item, span) in enumerate(zip(model.inputs, model.spans, strict=True)):
         if used.intersection(range(span.start, span.stop)):
             features.update(enumerate(writer.features(index, item), span.start))
-    members = []
-    for number, member in enumerate(model.estimator.members):
-        writer.member, fit = (number + 1,) if len(model.networks) > 1 else (), member.fit_
-        outputs = writer.network(fit.network.compact, features)
-        outputs = writer.probabilities(fit, outputs) if model.classes else outputs
-        members.append(
-            [writer.let("o", *pair) for pair in enumerate(outputs)] if writer.member else outputs
-        )
-    if writer.member:
-        members = [[writer.mean(column) for column in zip(*members, strict=True)]]
+    if len(predictor.fits) == 1:
+        outputs = writer.outputs(predictor.fits[0], features)
+    else:
+        outputs = writer.ensemble(predictor, features)
     writer.member = ()
-    outputs = [writer.let("y", k, text) for k, text in enumerate(members[0])]
-    return Formula(writer.steps, outputs)
+    return Formula(writer.steps, [writer.let("y", k, text) for k, text in enumerate(outputs)])
 
 
 class _Writer:
@@ -121,20 +118,69 @@ class _Writer:
     def shifted(self, value: str, origin: float, unit: float) -> str:
         return self.call("over", self.sum([value, self.number(-origin)]), self.number(unit))
 
-    def mean(self, values: Sequence[str]) -> str:
-        return self.call("over", self.sum(values), str(len(values)))
-
     def features(self, index: int, item: Input) -> list[str]:
         filled = None if item.fill is None else self.dialect.filled(index, item)
         value = self.let("v", index, filled) if filled else self.dialect.raw(index)
         return [self.dialect.is_level(value, item, i) for i in range(len(item.levels))] or [value]
 
+    def ensemble(self, predictor: Predictor, features: dict[int, str]) -> list[str]:
+        members = []
+        for number, fit in enumerate(predictor.fits, 1):
+            self.member = (number,)
+            members.append(
+                [self.let("o", *pair) for pair in enumerate(self.outputs(fit, features))]
+            )
+        means = [self.linear(predictor.shares.tolist(), own) for own in zip(*members, strict=True)]
+        if predictor.blend is None:
+            return means
+        self.member, first = (len(members) + 1,), predictor.fits[0]
+        means = [self.let("g", *pair) for pair in enumerate(means)]
+        means = means if first.spreads else [self.call("log", mean) for mean in means]
+        gains = map(self.number, predictor.blend.gains)
+        parts = [[self.call("times", *pair) for pair in zip(gains, means, strict=True)]]
+        parts += [self.radial(predictor.radial, features)] if predictor.radial else []
+        outputs = [
+            self.let("z", k, self.sum(own)) for k, own in enumerate(zip(*parts, strict=True))
+        ]
+        return outputs if first.spreads else self.floored(self.softmax(outputs), first)
+
+    def radial(self, layer: RadialLayer, features: dict[int, str]) -> list[str]:
+        """Each output of the layer."""
+        inputs, caps = self.scaled(layer.distance.inputs, features), layer.distance.caps.tolist()
+
+        def term(value: str, centre: float, cap: float) -> str:
+            gap = self.call("abs", self.sum([value, self.number(-centre)]))
+            return gap if cap == math.inf else self.call("min", gap, self.number(cap))
+
+        units: list[str | None] = [None]
+        for j, centre in enumerate(layer.distance.inputs.apply(layer.centres).tolist()):
+            distance = self.sum([*map(term, inputs, centre, caps)])
+            units.append(self.let("h", j, self.call("closeness", distance)))
+        weights = np.vstack([layer.biases, layer.weights]).T.tolist()
+        return [self.let("r", k, self.linear(own, units)) for k, own in enumerate(weights)]
+
+    def outputs(self, fit: Fit, features: dict[int, str]) -> list[str]:
+        """The targets, or each class's probability."""
+        outputs = self.network(fit.network.compact, features)
+        if fit.spreads:
+            return outputs
+        if len(outputs) == 1:
+            outputs = [self.sum(["1", f"-{outputs[0]}"]), outputs[0]]
+        elif fit.network.output_activation == "softmax":
+            outputs = self.softmax(outputs)
+        return self.floored(outputs, fit)
+
+    def scaled(self, inputs: Scaling, features: dict[int, str]) -> list[str]:
+        values = (
+            self.transformed(features[column], inputs.transforms.get(i))
+            for i, column in enumerate(inputs.columns.tolist())
+        )
+        texts = map(self.shifted, values, inputs.centre, inputs.scale)
+        return [self.let("u", i, text) for i, text in enumerate(texts)]
+
     def network(self, network: Network, features: dict[int, str]) -> list[str]:
-        structure, inputs, targets = network.structure, network.inputs, network.targets
-        nodes: list[Any] = [None]  # each node's variable
-        for i, column in enumerate(inputs.columns.tolist()):
-            value = self.transformed(features[column], inputs.transforms.get(i))
-            nodes.append(self.let("u", i, self.shifted(value, inputs.centre[i], inputs.scale[i])))
+        structure, targets = network.structure, network.targets
+        nodes: list[Any] = [None, *self.scaled(network.inputs, features)]  # each node's variable
         outputs = []
         for j, (_, unit, weights) in enumerate(structure.walk(network.weights)):
             sources = [nodes[source] for source in unit.sources]
@@ -183,15 +229,14 @@ class _Writer:
         beyond = f"({self.sum([value, f'-{inside}'])})"
         return self.linear([warp.origin, *weights], [None, self.call("sinh", inside), beyond])
 
-    def probabilities(self, fit: Fit, outputs: list[str]) -> list[str]:
-        if len(outputs) == 1:
-            outputs = [self.sum(["1", f"-{outputs[0]}"]), outputs[0]]
-        elif fit.network.output_activation == "softmax":
-            top = outputs[0]
-            for k, output in enumerate(outputs[1:]):
-                top = self.let("m", k, self.call("max", top, output))
-            gaps = [self.sum([output, f"-{top}"]) for output in outputs]
-            outputs = self.shares("e", "t", [self.call("exp", gap) for gap in gaps])
+    def softmax(self, scores: list[str]) -> list[str]:
+        top = scores[0]
+        for k, score in enumerate(scores[1:]):
+            top = self.let("m", k, self.call("max", top, score))
+        gaps = [self.sum([score, f"-{top}"]) for score in scores]
+        return self.shares("e", "t", [self.call("exp", gap) for gap in gaps])
+
+    def floored(self, outputs: list[str], fit: Fit) -> list[str]:
         least = self.number(fit.least_probability)
         return self.shares("p", "q", [self.call("max", output, least) for output in outputs])
 

@@ -20,6 +20,8 @@ class _Latex(Dialect):
         "gaussian": r"\exp(-{0} \cdot {0})",
         "square": r"{0} \cdot {0}",
         "sin": r"\sin({0})",
+        "closeness": "1 / (1 + {0})",
+        "abs": "|{0}|",
         "log": r"\log({0})",
         "above": "[{0} > {1}]",
         "asinh": r"\operatorname{{asinh}}({0})",

@@ -46,6 +46,7 @@ class _Matlab(Dialect):
         "logistic": "1 ./ (1 + exp(-({0})))",
         "gaussian": "exp(-{0} .* {0})",
         "square": "{0} .* {0}",
+        "closeness": "1 ./ (1 + {0})",
         "times": "{0} .* {1}",
         "over": "({0}) ./ {1}",
     }

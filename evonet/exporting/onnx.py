@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.fit import Fit
+from evonet.estimators.predictor import Predictor
 from evonet.kernels.program import Block
 from evonet.model import Model
 from evonet.network.network import Network
@@ -26,11 +28,7 @@ def to_onnx(model: Model) -> bytes:
         message = "Export to ONNX needs the onnx package: pip install onnx"
         raise ImportError(message) from error
     graph, types = _Graph(onnx), onnx.TensorProto
-    features = graph.features(model)
-    members = [
-        graph.network(one.fit_, features, bool(model.classes)) for one in model.estimator.members
-    ]
-    mean = graph.add("Div", graph.add("Sum", *members), float(len(members)))
+    mean = graph.outputs(model.predictor, graph.features(model))
     width = len(model.output_names)
     if model.classes:
         classes = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
@@ -98,7 +96,32 @@ class _Graph:
         places = [place for item in model.inputs for place in order[item.name]]
         return self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
 
-    def network(self, fit: Fit, features: str, classifies: bool) -> str:
+    def outputs(self, predictor: Predictor, features: str) -> str:
+        (fits, _, blend), shares = predictor, predictor.shares
+        members = [self._network(fit, features) for fit in fits]
+        value = self.add("Sum", *map(partial(self.add, "Mul"), members, shares))
+        if blend is None:
+            return value
+        value = self.add("Mul", value if fits[0].spreads else self.add("Log", value), blend.gains)
+        if blend.radial:
+            value = self.add("Add", value, self._radial(blend.radial, features))
+        return value if fits[0].spreads else self._floored(self.add("Softmax", value), fits[0])
+
+    def _radial(self, layer: RadialLayer, features: str) -> str:
+        """Feature by feature, so that no tensor is larger than rows × units."""
+        inputs, caps = layer.distance.inputs, layer.distance.caps
+        scaled, total = self._scaled(inputs, features), self._constant(1.0)
+        for index, centres in enumerate(inputs.apply(layer.centres).T):
+            gaps = self.add("Sub", self.add("Gather", scaled, [index], axis=1), centres)
+            total = self.add("Add", total, self.add("Min", self.add("Abs", gaps), caps[index]))
+        sums = self.add("MatMul", self.add("Div", 1.0, total), layer.weights)
+        return self.add("Add", sums, layer.biases)
+
+    def _floored(self, chances: str, fit: Fit) -> str:
+        chances = self.add("Max", chances, fit.least_probability)
+        return self.add("Div", chances, self.add("ReduceSum", chances, [1]))
+
+    def _network(self, fit: Fit, features: str) -> str:
         network = fit.network.compact
         structure, targets = network.structure, network.targets
         # One column for each node so far. The bias takes its shape from the features.
@@ -112,11 +135,10 @@ class _Graph:
             "Gather", nodes, np.arange(structure.first_output, structure.n_nodes), axis=1
         )
         value = self._activate(network.output_activation, value)
-        if classifies:
+        if not fit.spreads:
             if structure.n_outputs == 1:
                 value = self.add("Concat", self.add("Sub", 1.0, value), value, axis=1)
-            value = self.add("Max", value, fit.least_probability)
-            return self.add("Div", value, self.add("ReduceSum", value, [1]))
+            return self._floored(value, fit)
         value = self.add("Add", self.add("Mul", value, targets.scale), targets.centre)
         logged, ceilings = _vectors(targets, LogTarget(0.0))
         if logged.any():

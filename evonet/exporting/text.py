@@ -1,6 +1,7 @@
 """The formula for people to read: in their units and names, with no needless digits."""
 
 import math
+import textwrap
 from collections import Counter
 from itertools import count, groupby
 from typing import NamedTuple
@@ -26,22 +27,40 @@ _LEGEND = {
 
 
 def to_text(model: Model) -> str:
-    members, letter = model.estimator.members, _unused_letter(model)
-    fit, n_outputs = members[0].fit_, model.networks[0].structure.n_outputs
+    fits, letter = model.predictor.fits, _unused_letter(model)
+    fit, n_outputs = fits[0], model.networks[0].structure.n_outputs
     if model.classes:
         names = [f"score({_name(label)})" for label in model.classes[-n_outputs:]]
     else:
         names = [_name(name) for name in model.target_names]
-    lines = []
-    for number, member in enumerate(members, 1):
-        heading = [f"# Network {number}; the prediction is the mean of all {len(members)}."]
-        lines += heading * (len(members) > 1) + _Writer(model, member.fit_, letter).lines(names)
+    lines = _ensemble_heading(model) if len(fits) > 1 else []
+    for number, (member, share) in enumerate(zip(fits, model.predictor.shares, strict=True), 1):
+        lines += [f"# Network {number}, with a share of {share:.3g}:"] * (len(fits) > 1)
+        lines += _Writer(model, member, letter).lines(names)
     notes = [note for sign, note in _LEGEND.items() if any(sign in line for line in lines)]
     if model.classes:
         notes.insert(0, _probabilities(fit, names))
     if any(network.limits or network.targets.transforms for network in model.networks):
         notes.append("Far outside the training rows, the model limits its powers and products.")
     return "\n".join([*lines, *(f"# {note}" for note in notes)]) + "\n"
+
+
+def _ensemble_heading(model: Model) -> list[str]:
+    blend, mean = model.predictor.blend, "the mean of these networks, weighted by their shares"
+    if blend is None:
+        return [f"# The prediction is {mean}."]
+    gains = ", ".join(f"{gain:.3g}" for gain in blend.gains[: 1 if model.classes else None])
+    text = (
+        f"A class's final score is {gains} times the logarithm of its probability under {mean}."
+        if model.classes
+        else f"The prediction is {gains} times {mean}."
+    )
+    if blend.radial:
+        text += (
+            f" A layer of {len(blend.radial.centres):,} radial units is added to that. It is too "
+            "long to read, and is left out here; every other format of export includes it."
+        )
+    return [f"# {line}" for line in textwrap.wrap(text, _WIDTH - 2)]
 
 
 class _Node(NamedTuple):

@@ -167,7 +167,7 @@ class Dynamics:
         if self.network is None:
             return np.zeros(len(inputs))
         if isinstance(self.network, EvoMLP):  # a data frame's checks would take most of the time
-            return self.network.predictor.outputs(inputs)[:, 0]
+            return self.network.predictor_.outputs(inputs)[:, 0]
         return np.ravel(self.network.predict(pd.DataFrame(inputs, columns=self.names(series))))
 
 

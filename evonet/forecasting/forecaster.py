@@ -136,8 +136,9 @@ class Forecaster(BaseEstimator):
         lags, network = self.dynamics_.lags, self.estimator_
         if network is None:
             return []
-        used = network.region_.strengths[: len(lags)] > 0 if isinstance(network, EvoMLP) else ...
-        return lags[used].tolist()
+        if isinstance(network, EvoMLP):
+            lags = lags[network.predictor_.strengths(network.n_features_in_)[: len(lags)] > 0]
+        return lags.tolist()
 
     def _take(self, values: np.ndarray, times: pd.Index, X: Any) -> None:
         """Put the rows in their places. A value that is given replaces an earlier one."""

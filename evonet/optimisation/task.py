@@ -105,7 +105,7 @@ class Task:
         doubts, region = model.predictor.unsureness(features), model.predictor.region
         if model.classes or region is None or not (self.coverage and self.coverage.metrics):
             return doubts
-        skills = np.mean([fit.skills for fit in model.predictor.fits], axis=0)
+        skills = model.predictor.skills
         spread, noise_share = region.targets.std(axis=0) + 1e-300, np.clip(1 - skills, 1e-12, 1)
         beyond = outputs - outputs.clip(region.targets.min(axis=0), region.targets.max(axis=0))
         costs = np.square(distances)[:, None] * noise_share**0.5

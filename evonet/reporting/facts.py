@@ -10,7 +10,9 @@ from evonet.tables.columns import listed
 def describe_network(model: Model) -> str:
     structure, length = model.networks[0].structure, counted(model.estimator.n_weights_, "weight")
     if len(model.networks) > 1:
-        return f"the mean of {len(model.networks)} networks, with {length} in all"
+        radial = model.predictor.radial
+        layer = f" and a layer of {len(radial.centres):,} radial units" if radial else ""
+        return f"an ensemble of {len(model.networks)} networks{layer}, with {length} in all"
     if not structure.n_hidden:
         return f"{'a line' if structure.used_inputs.size else 'a constant'}, with {length}"
     kinds = Counter(unit.kind for unit in structure.hidden).most_common()
@@ -19,7 +21,7 @@ def describe_network(model: Model) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:

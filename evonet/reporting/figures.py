@@ -108,7 +108,7 @@ def _of_model(model: Model) -> Iterator[tuple[str, Display]]:
 
 def _size_found(model: Model) -> str:
     member = model.estimator.members[0]
-    tried, chosen = member.fit_.outcome.least_losses, member.hidden_size_
+    tried, chosen = member.predictor_.fits[0].outcome.least_losses, member.hidden_size_
     if len(tried) == 1:
         return f"Only networks of {chosen} hidden units were tried."
     if chosen == max(tried):

@@ -81,6 +81,7 @@ class Problem:
         if self.warps:
             self.input_scaling = with_transforms(self.input_scaling, self.rows)
         self.target_scaling = self._natural_target_scaling()
+        self.first_founder: str | None = None  # a plan for a graph, to come before the usual ones
         self._objectives: dict[Structure, Objective] = {}
 
     @property
@@ -119,6 +120,13 @@ class Problem:
         problem = self.revised(rows=rows, n_outputs=rows.targets.shape[1])
         problem.target_scaling = problem._natural_target_scaling()
         return problem
+
+    def without(self, row_numbers: np.ndarray) -> "Problem":
+        """The same problem without these rows of the user's table."""
+        if not len(row_numbers):
+            return self
+        kept = ~np.isin(self.row_numbers, row_numbers)
+        return self.with_rows(self.rows.take(kept)).revised(row_numbers=self.row_numbers[kept])
 
     def network(self, weights: Any, structure: Structure | None = None) -> Network:
         """The network that predicts in the user's units: from a dense genome, or a graph."""

@@ -1,4 +1,4 @@
-"""Reading a network. The kernels check no index, so every one is checked here."""
+"""A network, to and from plain values. The kernels check no index, so each is checked here."""
 
 import math
 from collections.abc import Mapping
@@ -14,10 +14,22 @@ from evonet.network.structure import BIAS, Structure, Unit
 from evonet.storage.values import Document, read_array, read_number
 
 
+def describe_network(network: Network) -> dict[str, Any]:
+    return {
+        "output_activation": network.output_activation,
+        "input_scaling": describe_scaling(network.inputs),
+        "target_scaling": describe_scaling(network.targets),
+        "units": [
+            {**unit._asdict(), "weights": weights, "limits": network.limits.get(index)}
+            for index, (_, unit, weights) in enumerate(network.structure.walk(network.weights))
+        ],
+    }
+
+
 def read_network(member: Document, n_features: int, n_outputs: int) -> Network:
     check_choice("output_activation", member["output_activation"], OUTPUT_ACTIVATIONS)
-    inputs = _scaling(member["input_scaling"], n_features, TRANSFORMS)
-    targets = _scaling(member["target_scaling"], n_outputs, TARGET_TRANSFORMS)
+    inputs = read_scaling(member["input_scaling"], n_features, TRANSFORMS)
+    targets = read_scaling(member["target_scaling"], n_outputs, TARGET_TRANSFORMS)
     require("The targets' columns", targets.columns, len(targets.columns) == n_outputs, "complete")
     first_unit, n_hidden = len(inputs.centre) + 1, len(member["units"]) - n_outputs
     check_number("The number of hidden units", n_hidden, 0)
@@ -46,7 +58,16 @@ def read_network(member: Document, n_features: int, n_outputs: int) -> Network:
     )
 
 
-def _scaling(saved: Document, n_columns: int, kinds: Mapping[str, Any]) -> Scaling:
+def describe_scaling(scaling: Scaling) -> dict[str, Any]:
+    names = {kind: name for name, kind in [*TRANSFORMS.items(), *TARGET_TRANSFORMS.items()]}
+    transforms = [
+        {"index": index, "kind": names[type(transform)], **transform._asdict()}
+        for index, transform in scaling.transforms.items()
+    ]
+    return vars(scaling) | {"transforms": transforms}
+
+
+def read_scaling(saved: Document, n_columns: int, kinds: Mapping[str, Any]) -> Scaling:
     columns = np.array(_indices(saved, "columns", n_columns))
     scale, transforms = read_array(saved, "scale", len(columns)), {}
     require("scale", scale.min(), scale.min() > 0, "positive")

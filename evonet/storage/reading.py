@@ -9,8 +9,10 @@ from evonet.checks import check_choice, check_number, require
 from evonet.estimators import ESTIMATORS
 from evonet.estimators.fit import Fit
 from evonet.estimators.planning import PARTS, Unsaved
+from evonet.estimators.predictor import Predictor
 from evonet.model import Model
 from evonet.network.network import Network
+from evonet.storage.blend import read_blend
 from evonet.storage.networks import read_network
 from evonet.storage.uncertainty import read_region, read_spreads
 from evonet.storage.values import Document, read_array, read_number, read_texts
@@ -31,7 +33,6 @@ def read_model(document: Document) -> Model:
         "n_features_in_": n_features,
         "input_range_": ranges,
         "whole_inputs_": read_array(document, "whole_features", n_features).astype(bool),
-        "region_": read_region(document["region"], n_features, n_outputs),
     }
     if document["feature_names"] is not None:
         shared["feature_names_in_"] = np.array(
@@ -48,16 +49,12 @@ def read_model(document: Document) -> Model:
     else:
         shared["classes_"] = _classes(document["classes"], max(n_outputs, 2))
 
-    estimator = kind(**parameters)
-    estimator._learn(shared)
     fits = [_fit(member, n_features, n_outputs, regression) for member in members]
-    if len(fits) == 1:
-        estimator._adopt(fits[0])
-    else:
-        estimator.estimators_ = [
-            estimator._member(member["seed"])._adopt(fit)
-            for member, fit in zip(members, fits, strict=True)
-        ]
+    region, blend = read_region(document["region"], n_features, n_outputs), document.get("blend")
+    if blend is not None:
+        n_columns = n_outputs if regression else len(shared["classes_"])
+        blend = read_blend(blend, len(fits), n_features, n_columns, regression)
+    estimator = kind(**parameters).adopt(Predictor(fits, region, blend), shared)
     return Model(read_encoder(document["inputs"], n_features), estimator)
 
 
@@ -114,6 +111,7 @@ def _fit(member: Document, n_features: int, n_outputs: int, regression: bool) ->
         np.array([int(row) for row in member["suspects"]], np.intp),
         np.array([int(row) for row in member["outliers"]], np.intp),
         read_array(member, "skills", None) if member["skills"] else np.empty(0),
+        None if member["seed"] is None else int(member["seed"]),
     )
 
 

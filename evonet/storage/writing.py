@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from evonet.estimators import EvoMLP
+from evonet.estimators.fit import Fit
 from evonet.estimators.planning import PARTS
 from evonet.model import Model
-from evonet.network.scaling import TARGET_TRANSFORMS, TRANSFORMS, Scaling
+from evonet.storage.blend import describe_blend
+from evonet.storage.networks import describe_network
 from evonet.uncertainty.region import Region
 
 
 def describe_model(model: Model) -> dict[str, Any]:
-    estimator = model.estimator
+    estimator, predictor = model.estimator, model.predictor
     if not all(isinstance(label, str | int | float) for label in model.classes):
         raise ValueError(
             f"Only classes that are text or numbers can be saved; got {model.classes}."
@@ -31,8 +33,9 @@ def describe_model(model: Model) -> dict[str, Any]:
             "whole_features": estimator.whole_inputs_,
             "target_names": getattr(estimator, "target_names_", None),
             "classes": model.classes or None,
-            "region": estimator.region_ and _region(estimator.region_),
-            "members": [_member(member) for member in estimator.members],
+            "region": predictor.region and _region(predictor.region),
+            "members": [_member(fit) for fit in predictor.fits],
+            "blend": predictor.blend and describe_blend(predictor.blend),
         }
     )
 
@@ -67,19 +70,12 @@ def _own_code(estimator: EvoMLP) -> dict[str, str]:
     return own | getattr(estimator, "own_code_", {})
 
 
-def _member(member: EvoMLP) -> dict[str, Any]:
-    fit, network = member.fit_, member.network_
+def _member(fit: Fit) -> dict[str, Any]:
     outcome = fit.outcome
     return {
-        "seed": member.random_state if isinstance(member.random_state, int) else None,
+        "seed": fit.seed,
         "topology": fit.topology,
-        "output_activation": network.output_activation,
-        "input_scaling": _scaling(network.inputs),
-        "target_scaling": _scaling(network.targets),
-        "units": [
-            {**unit._asdict(), "weights": weights, "limits": network.limits.get(index)}
-            for index, (_, unit, weights) in enumerate(network.structure.walk(network.weights))
-        ],
+        **describe_network(fit.network),
         "least_probability": fit.least_probability,
         "temperature": fit.temperature,
         "spreads": fit.spreads,
@@ -99,15 +95,6 @@ def _member(member: EvoMLP) -> dict[str, Any]:
 
 def _region(region: Region) -> dict[str, Any]:
     return {field.name: getattr(region, field.name) for field in fields(region)}
-
-
-def _scaling(scaling: Scaling) -> dict[str, Any]:
-    names = {kind: name for name, kind in [*TRANSFORMS.items(), *TARGET_TRANSFORMS.items()]}
-    transforms = [
-        {"index": index, "kind": names[type(transform)], **transform._asdict()}
-        for index, transform in scaling.transforms.items()
-    ]
-    return vars(scaling) | {"transforms": transforms}
 
 
 def plain(value: Any) -> Any:

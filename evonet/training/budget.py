@@ -33,6 +33,17 @@ class Budget(NamedTuple):
     n_rows: float = math.inf  # for the search; the winner is then refined on all of them
     least_gain: float = 1e-3  # that counts as progress
 
+    def scaled(self, effort: float) -> "Budget":
+        """This share of the search. With none, the first founder is the result."""
+        if not effort:
+            return self._replace(population_size=1, n_generations=1)
+        patience = effort**0.5
+        return self._replace(
+            max_work=effort * self.max_work,
+            n_iter_no_change=self.n_iter_no_change and round(patience * self.n_iter_no_change),
+            more_patience=patience * self.more_patience,
+        )
+
 
 def graph_budget(problem: Problem) -> Budget:
     """A child's cost is known only once it is made, so the limit is on work."""

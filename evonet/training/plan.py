@@ -28,19 +28,30 @@ class Plan(NamedTuple):
     alpha: float | None  # of the refiner; None is Bayesian
     stated_budget: dict[str, Any]  # the fields of a Budget that the user has set
     target_loss: float | None
-    deadline: float
+    max_time: float | None
     callback: Callable[[Record], Any] | None
     verbose: int
     calibration: int | str | None
+    robust: bool
+    n_members: int
+    blends: bool  # whether the members are weighted and get a radial layer, or only averaged
+    n_jobs: int | None
+    deadline: float = math.inf  # on the clock of time.monotonic
+    effort: float = 1.0  # the share of the automatic budget
     groups: np.ndarray | None = None  # a code for each row of the user's table
 
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def within(self, seconds: float) -> "Plan":
+        return self._replace(deadline=time.monotonic() + seconds)
+
     def with_share_of_time(self, share: float) -> "Plan":
-        """Of the time that is left."""
-        now = time.monotonic()
-        return self._replace(deadline=now + (self.deadline - now) * share)
+        return self.within(self.seconds_left * share)
 
     def budget(self, problem: Problem) -> Budget:
-        budget = self.hybrid.budget_for(problem)
+        budget = self.hybrid.budget_for(problem).scaled(self.effort)
         if not self.hybrid.refines_all and (size := self.algorithm.population_size(problem)):
             budget = budget._replace(population_size=size)
         return budget._replace(**self.stated_budget)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.bayes.leave_one_out import leave_one_out, outputs_log_likelihood
+from evonet.bayes.leave_one_out import leave_one_out
 from evonet.bayes.posterior import ExactPosterior
 from evonet.bayes.prior import Prior
-from evonet.network.functions import OUTPUT_ACTIVATIONS
-from evonet.network.objective import Objective, TrainingSet
+from evonet.network.objective import Objective
+from evonet.network.rows import Rows
 from evonet.refinement import LM, Descent
+from evonet.uncertainty.folds import Fold
 
 MOST_ROWS = 4096  # to assess
 _MOST_REACH = 2**24  # outputs × units × rows
@@ -26,6 +27,7 @@ class HeldOut(NamedTuple):
     scores: np.ndarray  # the outputs' sums for each row, of a network fitted without it
     luck: float  # in nats for each row: how much better these scores are than those of new rows
     n_independent: int  # the rows, or their groups
+    folds: list[Fold]  # that they were held out in; none if each was left out alone
 
 
 def approximately_held_out(
@@ -36,24 +38,26 @@ def approximately_held_out(
     scores = _left_out(objective, weights, prior) if affordable else _cross_validated(objective)
     share = _LUCK if objective.data.squared else _CLASS_LUCK
     luck = min(share * structure_cost / objective.data.total_weight, _MOST_LUCK)
-    return HeldOut(np.arange(len(scores)), scores, luck, len(scores))
+    return HeldOut(np.arange(len(scores)), scores, luck, len(scores), [])
 
 
-def skill(data: TrainingSet, held: HeldOut) -> np.ndarray:
-    """The share of a constant's loss that the network removes: for each target, or for the classes.
+def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.ndarray:
+    """The share of a constant's loss that the outputs remove, on the held-out rows of a table.
 
-    Under squared error this is R².
+    This is the R² of each target. Classes have a column each, and one skill by their log-loss.
     """
-    _, targets, weights = rows = data.rows.take(held.rows)
-    outputs = OUTPUT_ACTIVATIONS[data.output_activation](held.scores)
-    usual = np.average(data.rows.targets, axis=0, weights=data.rows.weights)
-    if data.squared:
-        ours, constant = (weights @ np.square(targets - guess) for guess in (outputs, usual))
-        # A constant target is predicted perfectly.
-        return np.where(constant > 1e-20, 1 - ours / np.maximum(constant, 1e-20), 1.0)
-    part = data.on(rows)
-    ours, constant = (outputs_log_likelihood(part, guess) for guess in (outputs, usual))
-    return np.array([1 - ours / min(constant, -1e-20)])
+    _, actual, sample_weight = held
+    guesses = outputs, np.average(table.targets, axis=0, weights=table.weights)
+    if classifies:
+        chances = (np.sum(actual * guess, axis=1, keepdims=True) for guess in guesses)
+        ours, constant = (-sample_weight @ np.log(own + 1e-12) for own in chances)
+    else:
+        unit = np.abs(actual - guesses[1]).max(axis=0) + 1e-300  # so that no square overflows
+        ours, constant = (sample_weight @ np.square((actual - guess) / unit) for guess in guesses)
+    # A constant target is predicted perfectly.
+    return np.where(
+        np.ptp(table.targets, axis=0)[: len(ours)] > 0, 1 - ours / np.maximum(constant, 1e-20), 1.0
+    )
 
 
 def _left_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> np.ndarray:

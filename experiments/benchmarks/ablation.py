@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evonet.comparison.work import load_kernels
-from evonet.estimators import ESTIMATORS, fitting, log_scale
+from evonet.estimators import ESTIMATORS, log_scale, single
 from evonet.network.network import Network
 from evonet.network.rows import Rows
 from evonet.search import criteria
@@ -63,7 +63,7 @@ CHANGES = {
     ),
     "no temperature or least probability": Change(
         patched=lambda: patch.multiple(
-            fitting, best_temperature=lambda *_: 1.0, least_probability=lambda _: 1e-12
+            single, best_temperature=lambda *_: 1.0, least_probability=lambda _: 1e-12
         ),
         task="classification",
     ),

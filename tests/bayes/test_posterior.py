@@ -104,5 +104,7 @@ def test_the_noise_is_measured_and_an_idle_input_is_silenced(topology):
     X, y = smooth(600, noise=0.2)
     X = np.column_stack([X, np.random.default_rng(1).normal(size=600)])
     model = EvoMLPRegressor(topology=topology, random_state=0).fit(X, y)
-    assert y.std() / np.sqrt(model.fit_.outcome.best.prior.beta) == pytest.approx(0.2, rel=0.1)
+    assert y.std() / np.sqrt(model.predictor_.fits[0].outcome.best.prior.beta) == pytest.approx(
+        0.2, rel=0.1
+    )
     assert np.std(model.predict(X) - model.predict(X * [1, 1, 0])) < 0.04

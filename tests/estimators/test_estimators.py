@@ -135,13 +135,6 @@ def test_the_pareto_front_falls_as_it_grows():
     assert len(sizes) > 1 and np.all(np.diff(sizes) > 0) and np.all(np.diff(losses) < 0)
 
 
-def test_an_ensemble_is_the_mean_of_different_members():
-    model, X, _ = fitted("ensemble")
-    predictions = [member.predict(X) for member in model.estimators_]
-    np.testing.assert_allclose(model.predict(X), np.mean(predictions, axis=0))
-    assert len({tuple(prediction) for prediction in predictions}) == 3
-
-
 def test_a_grid_search_reaches_nested_parameters_through_a_pipeline():
     grid = {
         "evomlpregressor__algorithm__mutation_prob": [0.0, 0.2],

@@ -20,6 +20,7 @@ from evonet.storage import to_bytes
 from tests.samples import MODELS, QUICK, classes, fitted, outputs, smooth
 
 VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version-{n}.json") for n in (1, 2))
+BLEND = VERSION_2.with_name("version-2-blend.json")
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -61,6 +62,13 @@ def test_a_version_1_file_is_whole_and_survives_being_saved_again(tmp_path):
     assert np.array_equal(again, model.predict(rows, return_std=True))
     exec(evonet.export(model, "python"), module)
     assert [module["predict"](row) for row in rows] == pytest.approx(again[0])
+
+
+def test_a_version_2_blend_still_predicts_what_it_did():
+    """A pipeline with two graphs and a radial layer, for two targets; generated data."""
+    mean, std = evonet.load(BLEND).predict([[1.0, "a"], [2.0, "b"]], return_std=True)
+    assert mean.ravel() == pytest.approx([1.703351808, 0.743382904, 0.1872677, -0.110099779])
+    assert std.ravel() == pytest.approx([0.891351467, 0.689551258, 1.083587036, 0.937465887])
 
 
 def test_a_version_2_file_still_predicts_what_it_did():
@@ -139,7 +147,7 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, change, message):
         evonet.load(tmp_path / "bad.json")
 
 
-@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2], ids=["1", "2"])
+@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2, BLEND], ids=["1", "2", "blend"])
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from([None, -1, 0, 10**400, "x", [], {}, [[1]], True, "delete"]))
 def test_any_damage_gives_a_working_model_or_a_message(tmp_path, sample, data, value):

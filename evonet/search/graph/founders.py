@@ -1,7 +1,7 @@
 """The graphs that a search starts from: the models that an engineer would try first."""
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement, cycle
+from itertools import chain, combinations_with_replacement, cycle
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from evonet.network.scaling import Log, Warp
 from evonet.network.structure import BIAS, Structure
 from evonet.search.problem import Problem
 
-_SMALL_LAYER, _LAYER, _BROAD_LAYER = 3, 10, 32  # units
-_ROWS_PER_UNIT, _ROWS_PER_BROAD_UNIT = 15, 10  # a short table gets fewer
+_SMALL_LAYER, _LAYER, _SOFT_LAYER, _BROAD_LAYER = 3, 10, 24, 32  # units
+_ROWS_PER_UNIT, _ROWS_PER_SOFT_UNIT, _ROWS_PER_BROAD_UNIT = 15, 30, 10  # a short table gets fewer
 _FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8  # for a quadratic, whose terms grow as their square
 _WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learns only a line
 
@@ -19,7 +19,8 @@ _WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learn
 def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
     """Without end, and within the problem's bounds."""
     plans = Plans(problem)
-    for plan in cycle(PLANS):
+    first = [getattr(Plans, problem.first_founder)] if problem.first_founder else []
+    for plan in chain(first, cycle(PLANS)):
         plans.draft = draft = Draft(len(problem.input_scaling.centre))
         if (sources := plan(plans)) is None:
             continue
@@ -97,17 +98,25 @@ class Plans:
             return None
         return self._layer(size, self.logs)
 
+    def soft_layer(self) -> list[int] | None:
+        """For an ensemble. Its units do not level off, so it errs in other places than tanh."""
+        size = min(2 + self.problem.n_rows // _ROWS_PER_SOFT_UNIT, _SOFT_LAYER)
+        allowed = "softplus" in self.problem.bounds.kinds
+        return self._layer(size, self.logs, "softplus" if allowed else None)
+
     def small_layer(self) -> list[int] | None:
         return self._layer(_SMALL_LAYER, self.columns)
 
-    def unit(self, sources: list[int]) -> int:
-        return self.draft.add_unit(self.problem.bounds.kinds[0], dict.fromkeys(sources, 0.0))
+    def unit(self, sources: list[int], kind: str | None = None) -> int:
+        return self.draft.add_unit(
+            kind or self.problem.bounds.kinds[0], dict.fromkeys(sources, 0.0)
+        )
 
-    def _layer(self, size: int, sources: list[int]) -> list[int] | None:
+    def _layer(self, size: int, sources: list[int], kind: str | None = None) -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
         if not 0 < size * len(sources) <= max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS):
             return None
-        return [self.unit([BIAS, *sources]) for _ in range(size)]
+        return [self.unit([BIAS, *sources], kind) for _ in range(size)]
 
 
 # A population takes the first that apply.

@@ -1,0 +1,53 @@
+"""The share of the members' mean and that of the radial layer, from held-out rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+from evonet.network.rows import Rows
+
+LEAST_GAIN = 3.0  # in nats; the layer's distance was tuned on the same rows, and wins some by luck
+_FIRST_GAINS = 0.5, 2.0
+_MOST_GAINS = 3.0, 30.0  # where no held-out row is wrong, nothing else limits the sharpening
+
+
+class Stack(NamedTuple):
+    """Both gains are given for each target or class."""
+
+    mean_gains: np.ndarray
+    radial_gains: np.ndarray
+    outputs: np.ndarray  # for the held-out rows
+
+
+def stack_targets(rows: Rows, mean: np.ndarray, radial: np.ndarray, luck: float) -> Stack:
+    """By least squares, with gains that add up to 1. New rows will not have the mean's luck."""
+    _, actual, sample_weight = rows
+    misses, lead = actual - mean, radial - mean
+    own, spread = sample_weight @ np.square(misses), sample_weight @ np.square(lead) + 1e-300
+    excess = own * np.expm1(2 * luck)
+    gains = np.clip((sample_weight @ (misses * lead) + excess / 2) / spread, 0, 1)
+    left = sample_weight @ np.square(misses - gains * lead) + (1 - gains) * excess
+    gains *= left < (own + excess) * np.exp(-2 * LEAST_GAIN / sample_weight.sum())
+    return Stack(1 - gains, gains, mean + gains * lead)
+
+
+def stack_classes(rows: Rows, mean: np.ndarray, radial: np.ndarray, floor: float) -> Stack:
+    """By log-loss. The targets have a column for each class, and ``floor`` is least probability."""
+    _, actual, sample_weight = rows
+    scores, total = np.stack([np.log(mean), radial]), sample_weight.sum()
+
+    def loss(gains: np.ndarray) -> tuple[float, np.ndarray]:
+        chances = softmax(np.tensordot(gains, scores, 1), axis=1)
+        right = (chances * actual).sum(axis=1)
+        slopes = (chances - actual) * (sample_weight * right / (right + floor))[:, None]
+        return -sample_weight @ np.log(right + floor) / total, np.tensordot(scores, slopes) / total
+
+    alone, both = (
+        minimize(loss, _FIRST_GAINS, method="SLSQP", jac=True, bounds=bounds, tol=1e-7)
+        for bounds in ([(0, _MOST_GAINS[0]), (0, most)] for most in (0, _MOST_GAINS[1]))
+    )
+    gains = both.x if total * (alone.fun - both.fun) > LEAST_GAIN else alone.x * [1, 0]
+    mean_gains, radial_gains = np.outer(gains, np.ones(actual.shape[1]))
+    return Stack(mean_gains, radial_gains, softmax(np.tensordot(gains, scores, 1), axis=1))
