@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import effective_n_jobs, parallel_config
 from joblib.parallel import get_active_backend
@@ -52,15 +52,26 @@ def _serial_blas() -> Iterator[None]:
     global _running_fits
     with _blas_lock:
         if not _running_fits:
-            _blas_limit.enter_context(_controller().limit(limits=1, user_api="blas"))
+            _on_another_thread(lambda: _blas_limit.enter_context(_one_blas_thread()))
         _running_fits += 1
     try:
-        yield
+        with _one_blas_thread():  # under OpenMP, each thread has a limit of its own
+            yield
     finally:
         with _blas_lock:
             _running_fits -= 1
             if not _running_fits:
-                _blas_limit.close()
+                _on_another_thread(_blas_limit.close)
+
+
+def _on_another_thread(function: Callable[[], Result]) -> Result:
+    """threadpoolctl lets only the thread that set a limit lift it, while that thread lives."""
+    with ThreadPoolExecutor(1) as short_lived:
+        return short_lived.submit(function).result()
+
+
+def _one_blas_thread() -> Any:
+    return _controller().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from joblib import Parallel, delayed
+from threadpoolctl import threadpool_info
 
 from evonet import EvoMLPRegressor
 from evonet.network.threads import spread, using_threads
@@ -25,8 +26,10 @@ def test_n_jobs_never_changes_the_result(parameters):
 
 
 def test_fits_on_threads_do_not_disturb_each_other():
+    limits = threadpool_info()
     with ThreadPoolExecutor(3) as pool:
         results = list(pool.map(predictions, [1, 2, 2]))
+    assert threadpool_info() == limits
     assert all(np.array_equal(result, predictions(1)) for result in results)
 
 
