@@ -6,6 +6,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core.cgutils import get_or_insert_function
+from numpy.polynomial.polynomial import polydiv
 
 from evonet.kernels.simd import FUSE, VectorType, intrinsic
 
@@ -55,9 +56,15 @@ class _Writer:
             growth = self.exp(builder.fadd(x, x))
             return builder.fdiv(builder.fsub(growth, one), builder.fadd(growth, one))
         x = self._clip(x, _TANH_REACH)
+        # As x·(c + R/Q) with Q monic, which trades two multiplications for additions.
+        (quotient,), remainder = polydiv(_TANH_P, _TANH_Q)
         square = builder.fmul(x, x)
-        numerator = builder.fmul(x, self._polynomial(square, _TANH_P))
-        return builder.fdiv(numerator, self._polynomial(square, _TANH_Q))
+        above, below = (
+            self._polynomial(square, [term / _TANH_Q[-1] for term in own])
+            for own in (remainder.tolist(), _TANH_Q)
+        )
+        ratio = builder.fadd(builder.fdiv(above, below), self.constant(float(quotient)))
+        return builder.fmul(x, ratio)
 
     def sin(self, x: Any) -> Any:
         """sin x = (−1)^k·sin(x − k·π), for the whole k that is nearest to x/π."""

@@ -59,22 +59,33 @@ def forward(
 
 @kernel
 def population_errors(
-    tiles: Tiles, programs: np.ndarray, starts: np.ndarray, weights: np.ndarray, loss: int
+    tiles: Tiles,
+    programs: np.ndarray,
+    starts: np.ndarray,
+    weights: np.ndarray,
+    loss: int,
+    common: np.ndarray,
+    first_common: int,
 ) -> np.ndarray:
     """The error of each network. The i-th program begins at ``starts[i]``; weights lie in turn.
 
-    Every network visits a tile while it is in the cache, so the rows are read once.
+    Every network visits a tile while it is in the cache, so the rows are read once. ``common`` has
+    the weights of the units that ``share_units`` took out, whose nodes begin at ``first_common``.
     """
-    most_nodes, m = 0, tiles.targets.shape[1]
-    for start in starts:
-        most_nodes = max(most_nodes, programs[start + N_NODES])
-    values, errors = buffer(tiles, most_nodes), np.zeros(len(starts))
+    kind, _, _, _, span = read_block(programs, 0)
+    sources, m = programs[span], tiles.targets.shape[1]
+    values, errors = (
+        buffer(tiles, first_common + len(common) // len(sources)),
+        np.zeros(len(starts)),
+    )
     nothing = values[:0]
     for t in range(len(tiles.inputs)):
         inputs, targets, shares = tiles.inputs[t], tiles.targets[t], tiles.weights[t]
         count, first = rows_in_tile(tiles, t), 0
         for node in range(len(inputs)):
             multiply(inputs, node, inputs, np.intp(0), count, values, node)
+        combine(common, values, sources, count, values[first_common:])
+        activate(kind, values[first_common:], nothing, count)
         for i in range(len(starts)):
             program = programs[starts[i] :]
             forward(program, weights[first:], nothing, values, nothing, count)

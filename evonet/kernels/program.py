@@ -17,6 +17,7 @@ from evonet.kernels.compiling import subroutine
 
 N_BLOCKS, N_NODES, N_WEIGHTS = range(3)
 _HEADER, _ENTRY = 3, 6
+BLOCK_SIZE = _HEADER + 2  # the place of the first block's size
 
 
 class Block(NamedTuple):

@@ -1,13 +1,15 @@
 """The error of networks on a scaled table, with its derivatives: the door to the kernels."""
 
+import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from evonet.kernels.derivatives import differentiate
 from evonet.kernels.evaluator import population_errors
+from evonet.kernels.sharing import share_units
 from evonet.kernels.tiles import TILE, Tiles
 from evonet.network.functions import LOSS_CODES, NOTHING, padded
 from evonet.network.rows import Rows
@@ -15,8 +17,8 @@ from evonet.network.structure import Structure
 from evonet.network.threads import spread
 
 _MOST_BLOCKS = 16
+_MOST_COMMON_UNITS = 128  # so that their values stay in the cache
 _LEAST_BLOCK_ROWS = 4096
-_NO_MATRIX = np.empty(0)
 
 
 class TrainingSet:
@@ -42,14 +44,17 @@ class TrainingSet:
         return self._samples[n_rows]
 
     def losses(self, structures: Sequence[Structure], weights: np.ndarray) -> np.ndarray:
-        """The loss of each network, in float32; infinite if it overflows. Weights lie in turn."""
+        """The loss of each dense network, in float32; infinite if it overflows. Weights lie in turn."""
         programs = [structure.program for structure in structures]
-        joined, starts = np.concatenate(programs), np.array([0, *map(len, programs)]).cumsum()
+        joined, starts = np.concatenate(programs), np.array([0, *map(len, programs[:-1])]).cumsum()
         with np.errstate(over="ignore"):
             single = weights.astype(np.float32)
+        common = np.empty((_MOST_COMMON_UNITS, structures[0].first_unit), np.float32)
+        first, count = share_units(joined, starts, single, common.ravel())
 
         def of_block(block: Tiles) -> np.ndarray:
-            return population_errors(block, joined, starts[:-1], single, self.loss_code)
+            shared = common[:count].ravel(), first
+            return population_errors(block, joined, starts, single, self.loss_code, *shared)
 
         errors = sum(spread(of_block, self._single_blocks))
         return np.where(errors < np.inf, np.maximum(errors, 0) * self.loss_per_error, np.inf)
@@ -102,20 +107,11 @@ class Objective:
         return self.derivatives(weights, curvature=False)[:2]
 
     def derivatives(self, weights: np.ndarray, curvature: bool = True) -> Derivatives:
-        program, code, k = self.structure.program, self.data.loss_code, len(weights)
-
-        def of_block(block: Tiles) -> tuple[float, np.ndarray, np.ndarray]:
-            gradient, matrix = np.empty(k), np.empty(k * k) if curvature else _NO_MATRIX
-            error = differentiate(block, program, weights, code, gradient, matrix, NOTHING)
-            return error, gradient, matrix
-
         blocks = self.data.blocks
         if len(blocks) == 1:
-            error, gradient, matrix = of_block(blocks[0])
-        else:
-            error, gradient, matrix = map(sum, zip(*spread(of_block, blocks), strict=True))  # type: ignore[assignment]
-        error = max(error, 0.0) if error < np.inf else np.inf
-        return Derivatives(error, gradient, matrix.reshape(-1, k))
+            return self._derivatives(weights, curvature, blocks[0])
+        parts = spread(partial(self._derivatives, weights, curvature), blocks)
+        return Derivatives(*map(sum, zip(*parts, strict=True)))
 
     def trace(self, weights: np.ndarray) -> Trace:
         structure, inputs = self.structure, self.data.lines.inputs
@@ -125,9 +121,15 @@ class Objective:
         lines[len(inputs) :, -32:] = 0  # narrow vectors do not reach the end of the padding
         differentiate(
             self.data.tiles, structure.program, weights, self.data.loss_code,
-            np.empty(len(weights)), _NO_MATRIX, lines[len(inputs) :],
+            np.empty(len(weights)), NOTHING.ravel(), lines[len(inputs) :],
         )  # fmt: skip
         return Trace(lines[: structure.n_nodes], lines[structure.n_nodes :].reshape(m, n_units, -1))
+
+    def _derivatives(self, weights: np.ndarray, curvature: bool, block: Tiles) -> Derivatives:
+        program, code, k = self.structure.program, self.data.loss_code, len(weights)
+        gradient, matrix = np.empty(k), np.empty((k, k)) if curvature else NOTHING
+        error = differentiate(block, program, weights, code, gradient, matrix.ravel(), NOTHING)
+        return Derivatives(max(error, 0.0) if error < math.inf else math.inf, gradient, matrix)
 
 
 def _split(tiles: Tiles) -> list[Tiles]:

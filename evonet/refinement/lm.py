@@ -10,6 +10,7 @@ from evonet.refinement.wide import refine_wide
 
 _MOST_TRIALS = 12
 _STEPS_PER_ROUND = 3
+_FEW_WEIGHTS = 48  # their curvature costs less than a second pass, so each trial includes it
 _MARGIN = 1.0  # a descent is given up if one more round like the last would miss its goal by this
 _FIRST_DAMPING = 0.02  # of the error, so that a good start takes bold steps at once
 
@@ -76,14 +77,15 @@ class LM(Refiner):
                 expected, rise = damped_step(curvature, gradient, weights, decay, damping, moved)
                 if not expected > least_gain:
                     return derivatives, damping, True
-                if (gain := error - objective.error_and_gradient(moved)[0] - rise) > 0:
+                there = objective.derivatives(moved, curvature=len(weights) <= _FEW_WEIGHTS)
+                if (gain := error - there.error - rise) > 0:
                     break
                 damping *= 2 ** (trial + 2)
             else:
                 return derivatives, damping, True
             # Nielsen's rule: trust the quadratic model as far as it foresaw the gain.
             damping *= max(0.2, 1 - (2 * min(gain / expected, 1) - 1) ** 3)
-            derivatives = objective.derivatives(moved)
+            derivatives = there if there.curvature.size else objective.derivatives(moved)
             descent.step_to(moved, derivatives.error)
             if not descent.steps_left:
                 break

@@ -76,7 +76,7 @@ class Individual:
         """With whatever DEAP's tools have put on it, such as a place in a ``History``."""
         twin = object.__new__(Individual)
         twin.__dict__ = self.__dict__.copy()
-        twin.genes, twin.fitness = self.genes.copy(), Fitness()
+        twin.genes, twin.fitness = self.genes.copy(), object.__new__(Fitness)
         twin.fitness.wvalues = self.fitness.wvalues
         return twin
 

@@ -11,6 +11,7 @@ _MOST_DEGREE, _MOST_TERMS, _N_KNOTS = 3, 4, 17
 _DEGREE_COST = 3.5  # in χ², which chance seldom reaches
 _SHRINKAGE = 6.0  # in rows that would show the same noise everywhere
 _MOST_RATIO = 6.0  # of a miss to the usual one, so that a gross error cannot set the shape
+_USUAL_RANK = 0.6  # of the usual miss, among all
 _STEPS = 12
 
 
@@ -78,11 +79,11 @@ def _gamma_regression(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The slopes, and each size over the one that they lead one to expect."""
     inverse = np.linalg.inv(basis @ basis.T + shrinkage * np.eye(len(basis)))
-    logs = np.log(sizes)
+    logs, usual = np.log(sizes), int(_USUAL_RANK * len(sizes))
     slopes = inverse @ (basis @ (logs - logs.mean()))
     for _ in range(_STEPS):
         ratios = np.exp(logs - slopes @ basis)
-        ratios = np.minimum(ratios, _MOST_RATIO * np.quantile(ratios, 0.6))
+        ratios = np.minimum(ratios, _MOST_RATIO * np.partition(ratios, usual)[usual])
         ratios /= ratios.mean()
         slopes += inverse @ (basis @ (ratios - 1) - shrinkage * slopes)
     return slopes, ratios

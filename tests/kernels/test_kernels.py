@@ -72,9 +72,14 @@ def test_each_kind_of_unit_is_exact_over_a_wide_range(kind):
     np.testing.assert_allclose(activated(kind, z[None].copy())[0], expected, rtol=1e-12, atol=1e-13)
 
 
-@given(tables, st.lists(seeds, min_size=1, max_size=5))
-def test_a_population_of_mixed_structures_scores_as_in_float64(data, population):
-    structures, weights = zip(*(network_for(data, seed) for seed in population), strict=True)
+@given(tables, st.lists(st.integers(1, 5), min_size=1, max_size=9), st.integers(1, 2), seeds)
+def test_dense_networks_that_share_units_score_as_in_float64(data, sizes, n_layers, seed):
+    rng, n_inputs = np.random.default_rng(seed), data.rows.inputs.shape[1]
+    layers = Layers(n_inputs, data.n_outputs, "tanh", n_layers)
+    structures, units = [*map(layers.structure, sizes)], rng.normal(size=(9, n_inputs + 1))
+    weights = [rng.normal(size=structure.n_weights) for structure in structures]
+    for own, size in zip(weights, sizes, strict=True):
+        own[: size * (n_inputs + 1)] = rng.choice(units, size).ravel()
     means = data.total_weight * (data.n_outputs / 2 if data.squared else 1)
     expected = [
         reference_error(data, *pair) / means for pair in zip(structures, weights, strict=True)

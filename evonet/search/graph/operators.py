@@ -39,8 +39,8 @@ def mutate(individuals: list[Individual], *, space: GraphSpace) -> None:
     spread(space.parent, list({id(one.posterior): one for one in individuals}.values()))
     parents = [space.parent(individual) for individual in individuals]
     jobs = [
-        (individual, parent.view(), np.random.default_rng(space.rng.integers(2**63)))
-        for individual, parent in zip(individuals, parents, strict=True)
+        (individual, parent.view(), space.child_rng(index))
+        for index, (individual, parent) in enumerate(zip(individuals, parents, strict=True))
         if parent
     ]
     spread(lambda job: _mutate(*job, space), jobs)

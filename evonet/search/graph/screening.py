@@ -109,13 +109,12 @@ class Parent:
         beta, own = self.posterior.prior.beta, self.reach[:, unit - self.structure.first_unit]
         if len(own) == 1:  # the same as below, but with a part that every unit shares
             columns = lines * own
-            overlaps = beta * (columns @ self._whitened_jacobian.T)
-            squares = beta * np.einsum("ij,ij->i", columns, columns)
+            overlaps, squares = columns @ self._whitened_jacobian.T, np.vecdot(columns, columns)
         else:
             coupling = np.einsum("kr,kjr->jr", own, self.reach)
             crossed = link_lines(self.structure, self.values, coupling)
-            overlaps = beta * (lines @ crossed.T) @ self.posterior.root
-            squares = beta * np.square(lines) @ self.curvature(unit)
-        left = np.maximum(squares - np.einsum("ij,ij->i", overlaps, overlaps), 1e-9 * squares) + 1
-        gradients = beta * (lines @ self.slope(unit)) - overlaps @ self._unsettled
-        return (gradients * gradients / left - np.log(left)) / 2
+            overlaps = lines @ crossed.T @ self.posterior.root
+            squares = np.square(lines) @ self.curvature(unit)
+        left = np.maximum(squares - beta * np.vecdot(overlaps, overlaps), 1e-9 * squares) + 1 / beta
+        gradients = lines @ self.slope(unit) - overlaps @ self._unsettled
+        return (beta * gradients * gradients / left - np.log(beta * left)) / 2

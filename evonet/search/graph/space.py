@@ -1,7 +1,8 @@
 """Graphs of any shape."""
 
 import math
-from functools import cached_property, lru_cache, partial
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from typing import Any
 
@@ -98,6 +99,11 @@ class GraphSpace(Space):
             )
             self.take_over(individual, descent)
         return individual
+
+    @cached_property
+    def child_rng(self) -> Callable[[int], np.random.Generator]:
+        """The random numbers for the child in this place of every generation."""
+        return cache(lambda _: np.random.default_rng(self.rng.integers(2**63)))
 
     @cached_property
     def _parent(self) -> Any:
