@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evonet.analysis.scores import log_losses
 from evonet.model import Model
 
 Predict = Callable[[np.ndarray], np.ndarray]  # from features to outputs
@@ -30,8 +31,7 @@ def importances(model: Model, features: np.ndarray, y: Any) -> list[pd.DataFrame
     def losses(features: np.ndarray) -> np.ndarray:
         outputs = model.outputs(features)
         if model.classes:
-            own = ((actual == model.estimator.classes_) * outputs).sum(axis=1, keepdims=True)
-            return -np.log(np.maximum(own, 1e-15)).mean(axis=0)
+            return log_losses(actual, outputs, model.estimator.classes_).mean(keepdims=True)
         variance = actual.astype(np.float64).var(axis=0)
         return np.square(outputs - actual).mean(axis=0) / np.where(variance > 0, variance, 1)
 

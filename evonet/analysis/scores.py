@@ -30,3 +30,8 @@ def classification_scores(
         "F1": float(metrics.f1_score(codes, predicted, average="macro", zero_division=0)),
         "log-loss": float(metrics.log_loss(codes, probabilities, labels=np.arange(len(classes)))),
     }
+
+
+def log_losses(actual: np.ndarray, chances: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """Of each row. ``actual`` is a column of labels, and ``chances`` has one for each class."""
+    return -np.log(np.maximum((chances * (actual == classes)).sum(axis=1), 1e-15))

@@ -11,7 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 
 from evonet.analysis.baselines import LAST_VALUE, baselines, constant_model
-from evonet.analysis.scores import classification_scores, regression_scores
+from evonet.analysis.scores import classification_scores, log_losses, regression_scores
 from evonet.estimators import EvoMLP, NoSkillWarning
 from evonet.model import Model
 from evonet.network.threads import using_threads
@@ -146,8 +146,7 @@ class Validation:
         outputs = self.outputs[name]
         if self.experiment.task == "regression":
             return np.square(outputs[:, target] - self.actual[:, target])
-        chances = (outputs * (self.actual == np.unique(self.experiment.y))).sum(axis=1)
-        return -np.log(np.maximum(chances, 1e-15))
+        return log_losses(self.actual, outputs, np.unique(self.experiment.y))
 
     def _table(self, outputs: dict[Any, np.ndarray], target: int) -> pd.DataFrame:
         scores = self.experiment.scores

@@ -85,7 +85,7 @@ class FactoredPosterior(Posterior):
         n_rows = min(_MOST_ROWS, _MOST_REACH // (structure.n_outputs * len(structure.units)))
         sample = objective.sample(n_rows)
         values, _, reach = Sensitivity.of(sample, weights)
-        shares, n_rows = sample.data.rows.weights, sample.data.n_rows
+        shares, n_rows = sample.data.rows.sample_weight, sample.data.n_rows
         self.blocks: list[tuple[np.ndarray, _Block]] = []
         self.determined, log_determinant = np.empty(len(weights)), 0.0
         for kind, node, size, start, sources in structure.blocks:

@@ -19,7 +19,7 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
     step is v·g/(1 − v·c). With several outputs, these are taken along the slope's direction.
     """
     data = posterior.objective.data
-    trace, (_, targets, weights) = posterior.objective.trace(posterior.weights), data.lines
+    trace, (_, targets, sample_weight) = posterior.objective.trace(posterior.weights), data.lines
     sums, activation = trace.values[-data.n_outputs :], data.output_activation
     outputs = OUTPUT_ACTIVATIONS[activation](sums.T).T
     slopes, curvatures = outputs - targets, np.ones_like(outputs)
@@ -35,8 +35,8 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
         else:
             curvatures *= np.square(directions)
     curvatures = curvatures.sum(axis=0)
-    variances = posterior.sum_variances(trace, directions, weights * curvatures)
-    variances = variances * (posterior.prior.beta * np.minimum(weights, _MOST_LEFT_OUT))
+    variances = posterior.sum_variances(trace, directions, sample_weight * curvatures)
+    variances = variances * (posterior.prior.beta * np.minimum(sample_weight, _MOST_LEFT_OUT))
     steps = variances / np.maximum(1 - variances * curvatures, 1 - _MOST_LEVERAGE)
     return (sums + steps * slopes).T[: data.n_rows]
 
@@ -44,16 +44,16 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
 def log_likelihood(data: TrainingSet, sums: np.ndarray) -> float:
     """Of the targets, given these sums for the outputs."""
     outputs = OUTPUT_ACTIVATIONS[data.output_activation](sums)
-    (_, targets, weights), count = data.rows, data.n_observations
+    (_, targets, sample_weight), count = data.rows, data.n_observations
     if data.squared:
-        variance = max((weights @ np.square(outputs - targets)).sum() / count, LEAST_NOISE)
+        variance = max((sample_weight @ np.square(outputs - targets)).sum() / count, LEAST_NOISE)
         return -count * (1 + math.log(2 * math.pi * variance)) / 2
     chances = targets * outputs
     if data.output_activation == "softmax":
         chances = chances.sum(axis=1, keepdims=True)
     else:
         chances += (1 - targets) * (1 - outputs)
-    return float((weights @ np.log(chances + least_probability(data))).sum())
+    return float((sample_weight @ np.log(chances + least_probability(data))).sum())
 
 
 def least_probability(data: TrainingSet) -> float:

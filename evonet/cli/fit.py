@@ -39,7 +39,9 @@ def fit(
     encoding: options.Encoding = None,
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
-    algorithm: Annotated[str, option("The search.", "ga|es|aco|cma|de|pso|none")] = "ga",
+    algorithm: Annotated[
+        str, option("The search, such as ga, es, aco, cma or pso; or none.", "NAME")
+    ] = "ga",
     refiner: Annotated[str, option("The gradient method.", "lm|backprop|lbfgs|none")] = "lm",
     hybrid: Annotated[
         str, option("How they take turns.", "memetic|sequential|split|fusion")

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from evonet.estimators import ESTIMATORS, EvoMLP
-from evonet.estimators.planning import make_plan
+from evonet.estimators.parameters import make_plan
 from evonet.network.layers import Layers
 from evonet.refinement import LM
 from evonet.search.bounds import USUAL_SIZE
@@ -32,7 +32,7 @@ def on_budget(estimator: EvoMLP, default: EvoMLP, seconds: float | None) -> EvoM
     """Set to stop after the fitted default's work; or after these seconds, if there are any."""
     plan, work = make_plan(estimator.get_params(deep=False)), work_done(default)[-1]
     layers, finishing = Layers(default.n_features_in_, default.network_.structure.n_outputs), 0.0
-    if plan.refiner and plan.hybrid.finishes:
+    if plan.finishes:
         share = 1.0 if estimator.n_generations == 1 else 0.2 if plan.hybrid.refines_all else 0.5
         finishing = work * share
         steps = max(1, int(finishing / _step_work(plan, layers.length(USUAL_SIZE))))

@@ -117,7 +117,7 @@ class _Cell:
 
     def __init__(self, distance: Distance, noise: float, rows: Rows) -> None:
         self.caps, self.lines = distance.caps, distance.lines(rows.inputs)
-        self.n_rows, self.noises = len(rows.weights), noise / rows.weights
+        self.n_rows, self.noises = len(rows.sample_weight), noise / rows.sample_weight
         self.closeness = distance.closeness(rows.inputs, self.lines)
         self.covariance = self.closeness[:, : self.n_rows] + np.diag(self.noises)
         lower, _ = lapack.dpotri(lapack.dpotrf(self.covariance, lower=True)[0], lower=True)

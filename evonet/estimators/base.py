@@ -8,10 +8,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from evonet.checks import is_integer, require
-from evonet.estimators.fit import Fit
 from evonet.estimators.fitting import fit_predictor
-from evonet.estimators.planning import PARTS, make_plan, make_problem, part
+from evonet.estimators.parameters import PARTS, make_plan, make_problem, part
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit
 from evonet.network.layers import unscaled_layers
 from evonet.network.scaling import Step
 from evonet.network.threads import using_threads
@@ -171,8 +171,8 @@ class EvoMLP(BaseEstimator):
         for size, loss in sorted(outcome.least_losses.items()):
             if not self.pareto_front_ or loss < self.pareto_front_[-1].loss:
                 self.pareto_front_.append(SizeAndLoss(size, loss))
-        if "pheromone" in outcome.memory:
-            self.pheromone_ = outcome.memory["pheromone"]
+        for name, value in outcome.attributes.items():
+            self.__dict__.setdefault(name, value)
 
     def _dense_layers(self, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
         if "network_" not in vars(self):

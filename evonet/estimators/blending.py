@@ -8,7 +8,7 @@ from scipy.special import softmax
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.kriging import Kriged, krige
 from evonet.ensemble.stacking import LEAST_GAIN, stack_classes, stack_targets
-from evonet.estimators.fit import Tested, each_class
+from evonet.estimators.results import Tested, each_class
 from evonet.network.rows import Rows
 from evonet.search import Problem
 from evonet.uncertainty.held_out import MOST_ROWS, skill
@@ -76,9 +76,9 @@ def _radial_layer(
     # A layer that finds nothing could still win a share, by drawing the members to their mean.
     tested = rows.take(held.rows[: len(kriged.held_out)])
     skills = skill(rows, tested, kriged.held_out[: len(held.rows)], classifies=False)
-    return kriged if skills.max() * tested.weights.sum() / 2 > LEAST_GAIN else None
+    return kriged if skills.max() * tested.sample_weight.sum() / 2 > LEAST_GAIN else None
 
 
 def _usual_miss(held: Rows, outputs: np.ndarray) -> np.ndarray:
     misses = np.abs(held.targets - outputs)
-    return np.quantile(misses, LEVEL, axis=0, weights=held.weights, method="inverted_cdf")
+    return np.quantile(misses, LEVEL, axis=0, weights=held.sample_weight, method="inverted_cdf")

@@ -7,9 +7,9 @@ import numpy as np
 
 from evonet.ensemble.blend import Blend
 from evonet.estimators.blending import blend_of
-from evonet.estimators.fit import Fit, Tested
 from evonet.estimators.members import fit_members
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit, Tested
 from evonet.estimators.robust import clipped_fit
 from evonet.estimators.single import fit_network
 from evonet.search import Problem

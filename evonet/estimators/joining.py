@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from deap import tools
 
-from evonet.estimators.fit import Fit, Tested
+from evonet.estimators.results import Fit, Tested
 from evonet.network.draft import Draft
 from evonet.network.network import Network
 from evonet.network.scaling import Scaling

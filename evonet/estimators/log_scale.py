@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evonet.estimators.fit import Fit, Tested
+from evonet.estimators.results import Fit, Tested
 from evonet.network.network import Network
 from evonet.network.scaling import LogTarget, Scaling
 from evonet.search import Problem
@@ -22,14 +22,14 @@ _NEARLY_EXACT = 0.9999  # as R²
 
 def on_log_scale(problem: Problem) -> Problem | None:
     """The same problem for the target's logarithm, if that is worth a search."""
-    _, target, weights = problem.rows
+    _, target, sample_weight = problem.rows
     if not (problem.warps and problem.classes is None and problem.output_activation == "identity"):
         return None
     low, high = np.quantile(target, [0.1, 0.9])
     if target.min() <= 0 or high < _LEAST_SPAN * low:
         return None
     transform = LogTarget(math.log(_HEADROOM) + math.log(target.max()))
-    scaling = replace(Scaling.standard(np.log(target), weights), transforms={0: transform})
+    scaling = replace(Scaling.standard(np.log(target), sample_weight), transforms={0: transform})
     return problem.revised(target_scaling=scaling)
 
 
@@ -52,7 +52,7 @@ def unbiased(network: Network, problem: Problem) -> Network:
     """A mean of logarithms gives the median. One factor makes that the mean (Duan 1983)."""
     if not network.targets.transforms:
         return network
-    X, target, weights = problem.rows
-    factor = np.average(target / network.predict(X), axis=0, weights=weights)
+    X, target, sample_weight = problem.rows
+    factor = np.average(target / network.predict(X), axis=0, weights=sample_weight)
     targets = replace(network.targets, centre=network.targets.centre + np.log(factor))
     return replace(network, targets=targets)

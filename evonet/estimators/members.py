@@ -10,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
-from evonet.estimators.fit import Fit, Tested
+from evonet.estimators.results import Fit, Tested
 from evonet.estimators.single import fit_network
 from evonet.network.threads import using_threads
 from evonet.search import Problem

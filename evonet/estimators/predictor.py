@@ -9,7 +9,7 @@ from scipy.special import ndtri
 from evonet.checks import check_level
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.radial import RadialLayer
-from evonet.estimators.fit import Fit
+from evonet.estimators.results import Fit
 from evonet.search import Problem
 from evonet.uncertainty.region import Region
 from evonet.uncertainty.spread import noise_and_drift

@@ -11,7 +11,7 @@ import numpy as np
 from evonet.search import Problem
 from evonet.training.finishing import network_of
 from evonet.training.plan import Outcome, Plan
-from evonet.training.training import train
+from evonet.training.train import train
 from evonet.uncertainty.folds import LEAST_SETTINGS, N_FOLDS, make_folds, settings
 from evonet.uncertainty.held_out import MOST_ROWS, HeldOut
 

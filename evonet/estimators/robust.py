@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evonet.estimators.fit import Fit
+from evonet.estimators.results import Fit
 from evonet.estimators.single import fit_network
 from evonet.search import Problem
 from evonet.training.plan import Plan

@@ -6,14 +6,14 @@ import numpy as np
 
 from evonet.bayes.leave_one_out import least_probability
 from evonet.estimators import log_scale
-from evonet.estimators.fit import Fit, Tested, each_class
 from evonet.estimators.joining import joined, shares_of, single_target
 from evonet.estimators.refitting import Refits
+from evonet.estimators.results import Fit, Tested, each_class
 from evonet.network.scaling import LogTarget
 from evonet.search import Problem
 from evonet.training.finishing import network_of
 from evonet.training.plan import Plan
-from evonet.training.training import train
+from evonet.training.train import train
 from evonet.uncertainty.held_out import approximately_held_out, skill
 from evonet.uncertainty.spread import calibrated_spreads
 from evonet.uncertainty.suspects import suspect_rows

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evonet.ensemble.radial import RadialLayer
-from evonet.estimators.fit import Fit
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit
 from evonet.model import Model
 from evonet.network.network import Network
 from evonet.network.scaling import Log, LogTarget, Scaling, Transform, Warp

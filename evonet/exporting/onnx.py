@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from evonet.ensemble.radial import RadialLayer
-from evonet.estimators.fit import Fit
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit
 from evonet.kernels.program import Block
 from evonet.model import Model
 from evonet.network.network import Network

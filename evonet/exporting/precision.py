@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.estimators.fit import Fit
+from evonet.estimators.results import Fit
 from evonet.network.objective import Objective, TrainingSet
 from evonet.network.rows import Rows
 from evonet.network.scaling import Warp

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.estimators.fit import Fit
+from evonet.estimators.results import Fit
 from evonet.exporting.precision import Precision, rounded
 from evonet.model import Model
 from evonet.network.scaling import Log, LogTarget, Step, Warp

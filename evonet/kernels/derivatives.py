@@ -4,7 +4,7 @@ import numpy as np
 
 from evonet.kernels.compiling import kernel, subroutine
 from evonet.kernels.curvature import add_curvature
-from evonet.kernels.evaluator import buffer, forward, rows_in_tile
+from evonet.kernels.forward import buffer, forward, rows_in_tile
 from evonet.kernels.gradient import add_gradient, backward, fill
 from evonet.kernels.losses import finish, output_errors, weigh_reach
 from evonet.kernels.products import multiply
@@ -47,7 +47,7 @@ def differentiate(
         copied_for[i] = -1
     error = 0.0
     for t in range(len(tiles.inputs)):
-        inputs, targets, shares = tiles.inputs[t], tiles.targets[t], tiles.weights[t]
+        inputs, targets, sample_weight = tiles.inputs[t], tiles.targets[t], tiles.sample_weight[t]
         count = rows_in_tile(tiles, t)
         for source in program[first_source(program) :]:
             if source < first_unit and copied_for[source] != t:
@@ -61,8 +61,8 @@ def differentiate(
         if len(trace):
             _write_out(values[first_unit:], count, trace, t * TILE)
             _write_out(reach_lines, count, trace[n_units:], t * TILE)
-        error += finish(loss, outputs, targets, shares, count)
-        output_errors(loss, outputs, targets, shares, count, deltas[n_units - m :])
+        error += finish(loss, outputs, targets, sample_weight, count)
+        output_errors(loss, outputs, targets, sample_weight, count, deltas[n_units - m :])
         if n_reaches == 1:
             for j in range(n_units - 1):
                 multiply(reach_lines, j, deltas, n_units - 1, count, deltas, j)
@@ -71,7 +71,7 @@ def differentiate(
             backward(program, weights, values, slopes, count, deltas)
         add_gradient(program, values, deltas, count, gradient)
         if len(matrix):
-            weigh_reach(loss, outputs, shares, count, reach)
+            weigh_reach(loss, outputs, sample_weight, count, reach)
             add_curvature(program, values, reach, count, lines, links, matrix)
     return error
 

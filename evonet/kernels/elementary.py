@@ -6,7 +6,6 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core.cgutils import get_or_insert_function
-from numpy.polynomial.polynomial import polydiv
 
 from evonet.kernels.simd import FUSE, VectorType, intrinsic
 
@@ -57,13 +56,14 @@ class _Writer:
             return builder.fdiv(builder.fsub(growth, one), builder.fadd(growth, one))
         x = self._clip(x, _TANH_REACH)
         # As x·(c + R/Q) with Q monic, which trades two multiplications for additions.
-        (quotient,), remainder = polydiv(_TANH_P, _TANH_Q)
+        quotient = _TANH_P[-1] / _TANH_Q[-1]
+        remainder = [p - quotient * q for p, q in zip(_TANH_P[:-1], _TANH_Q, strict=False)]
         square = builder.fmul(x, x)
         above, below = (
             self._polynomial(square, [term / _TANH_Q[-1] for term in own])
-            for own in (remainder.tolist(), _TANH_Q)
+            for own in (remainder, _TANH_Q)
         )
-        ratio = builder.fadd(builder.fdiv(above, below), self.constant(float(quotient)))
+        ratio = builder.fadd(builder.fdiv(above, below), self.constant(quotient))
         return builder.fmul(x, ratio)
 
     def sin(self, x: Any) -> Any:

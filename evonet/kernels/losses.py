@@ -14,7 +14,7 @@ LINEAR_SQUARED, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(4)
 
 @subroutine
 def finish(
-    loss: int, outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, count: int
+    loss: int, outputs: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray, count: int
 ) -> float:
     """Apply the output activation in place, and return the tile's error."""
     error = zero(outputs)
@@ -45,7 +45,7 @@ def finish(
                     row_error += maximum(z, 0.0) - target * z + log(1.0 / likelier)
                 else:
                     row_error += 0.5 * (output - target) * (output - target)
-        error += row_error * load(weights, 0, r)
+        error += row_error * load(sample_weight, 0, r)
     return total(error)
 
 
@@ -54,7 +54,7 @@ def output_errors(
     loss: int,
     outputs: np.ndarray,
     targets: np.ndarray,
-    weights: np.ndarray,
+    sample_weight: np.ndarray,
     count: int,
     errors: np.ndarray,
 ) -> None:
@@ -62,7 +62,7 @@ def output_errors(
     for k in range(len(outputs)):
         for r in range(0, count, lanes(outputs)):
             output = load(outputs, k, r)
-            error = (output - load(targets, k, r)) * load(weights, 0, r)
+            error = (output - load(targets, k, r)) * load(sample_weight, 0, r)
             if loss == LOGISTIC_SQUARED:
                 error = error * output * (1.0 - output)
             store(errors, k, r, error)
@@ -70,7 +70,7 @@ def output_errors(
 
 @subroutine
 def weigh_reach(
-    loss: int, outputs: np.ndarray, weights: np.ndarray, count: int, reach: np.ndarray
+    loss: int, outputs: np.ndarray, sample_weight: np.ndarray, count: int, reach: np.ndarray
 ) -> None:
     """Multiply each unit's reach by a root of G, the row's Gauss-Newton matrix over the outputs.
 
@@ -86,7 +86,7 @@ def weigh_reach(
             for k in range(m):
                 store(reach[k], j, r, load(reach[k], j, r) - mean)
         for k in range(m):
-            output, square = load(outputs, k, r), load(weights, 0, r)
+            output, square = load(outputs, k, r), load(sample_weight, 0, r)
             if loss == SOFTMAX_LOG:
                 square = square * output
             elif loss != LINEAR_SQUARED:
@@ -102,12 +102,12 @@ def row_derivatives(
     loss: int,
     outputs: np.ndarray,
     targets: np.ndarray,
-    weights: np.ndarray,
+    sample_weight: np.ndarray,
     errors: np.ndarray,
     reach: np.ndarray,
 ) -> None:
     """The three steps above, on whole lines."""
     count = outputs.shape[1]
-    finish(loss, outputs, targets, weights, count)
-    output_errors(loss, outputs, targets, weights, count, errors)
-    weigh_reach(loss, outputs, weights, count, reach)
+    finish(loss, outputs, targets, sample_weight, count)
+    output_errors(loss, outputs, targets, sample_weight, count, errors)
+    weigh_reach(loss, outputs, sample_weight, count, reach)

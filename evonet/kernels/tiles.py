@@ -13,21 +13,21 @@ class Tiles(NamedTuple):
 
     inputs: np.ndarray  # its first column is all ones, for the biases
     targets: np.ndarray
-    weights: np.ndarray
+    sample_weight: np.ndarray
     n_rows: int
 
     @classmethod
     def of(
-        cls, X: np.ndarray, targets: np.ndarray, weights: np.ndarray, dtype: Any = np.float64
+        cls, X: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray, dtype: Any = np.float64
     ) -> "Tiles":
         inputs = _tiled(X, dtype, offset=1)
         inputs[:, 0] = 1
-        return cls(inputs, _tiled(targets, dtype), _tiled(weights[:, None], dtype), len(X))
+        return cls(inputs, _tiled(targets, dtype), _tiled(sample_weight[:, None], dtype), len(X))
 
     def part(self, start: int, stop: int) -> "Tiles":
         """Tiles ``start`` to ``stop``, without copying."""
         span, n_rows = slice(start, stop), min(self.n_rows, stop * TILE) - start * TILE
-        return Tiles(self.inputs[span], self.targets[span], self.weights[span], n_rows)
+        return Tiles(self.inputs[span], self.targets[span], self.sample_weight[span], n_rows)
 
 
 def _aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

@@ -116,4 +116,4 @@ def _plan(layers: Layers, size: int) -> tuple[Structure, np.ndarray, np.ndarray]
 
 @lru_cache(maxsize=256)
 def _spreads(layers: Layers, size: int) -> np.ndarray:
-    return layers.encode(layers.structure(size).spreads)
+    return layers.encode(layers.structure(size).initial_deviations)

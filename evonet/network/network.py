@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evonet.kernels.evaluator import forward
+from evonet.kernels.forward import forward
 from evonet.kernels.program import Block
 from evonet.network.functions import NOTHING, OUTPUT_ACTIVATIONS, padded
 from evonet.network.scaling import Scaling

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evonet.kernels.derivatives import differentiate
-from evonet.kernels.evaluator import population_errors
+from evonet.kernels.forward import population_errors
 from evonet.kernels.sharing import share_units
 from evonet.kernels.tiles import TILE, Tiles
 from evonet.network.functions import LOSS_CODES, NOTHING, padded
 from evonet.network.rows import Rows
 from evonet.network.structure import Structure
-from evonet.network.threads import spread
+from evonet.network.threads import thread_map
 
 _MOST_BLOCKS = 16
 _MOST_COMMON_UNITS = 128  # so that their values stay in the cache
@@ -28,7 +28,7 @@ class TrainingSet:
         self.rows, self.loss, self.output_activation = rows, loss, output_activation
         self.loss_code, self.squared = LOSS_CODES[loss, output_activation], loss == "squared_error"
         self.n_rows, self.n_outputs = rows.targets.shape
-        self.total_weight = float(rows.weights.sum())
+        self.total_weight = float(rows.sample_weight.sum())
         self.n_observations = self.total_weight * (self.n_outputs if self.squared else 1)
         self.loss_per_error = (2 if self.squared else 1) / self.n_observations
         self._samples: dict[int, TrainingSet] = {}
@@ -44,7 +44,7 @@ class TrainingSet:
         return self._samples[n_rows]
 
     def losses(self, structures: Sequence[Structure], weights: np.ndarray) -> np.ndarray:
-        """The loss of each dense network, in float32; infinite if it overflows. Weights lie in turn."""
+        """Of each dense network, in float32; infinite if it overflows. Weights lie in turn."""
         programs = [structure.program for structure in structures]
         joined, starts = np.concatenate(programs), np.array([0, *map(len, programs[:-1])]).cumsum()
         with np.errstate(over="ignore"):
@@ -56,7 +56,7 @@ class TrainingSet:
             shared = common[:count].ravel(), first
             return population_errors(block, joined, starts, single, self.loss_code, *shared)
 
-        errors = sum(spread(of_block, self._single_blocks))
+        errors = sum(thread_map(of_block, self._single_blocks))
         return np.where(errors < np.inf, np.maximum(errors, 0) * self.loss_per_error, np.inf)
 
     @cached_property
@@ -70,11 +70,11 @@ class TrainingSet:
     @cached_property
     def lines(self) -> Rows:
         """The rows as columns, padded with weightless ones. The inputs begin with the bias."""
-        inputs, targets, weights = (
+        inputs, targets, sample_weight = (
             np.ascontiguousarray(np.hstack(list(part))[:, : padded(self.n_rows)])
             for part in self.tiles[:3]
         )
-        return Rows(inputs, targets, weights[0])
+        return Rows(inputs, targets, sample_weight[0])
 
     @cached_property
     def _single_blocks(self) -> list[Tiles]:
@@ -110,8 +110,8 @@ class Objective:
         blocks = self.data.blocks
         if len(blocks) == 1:
             return self._derivatives(weights, curvature, blocks[0])
-        parts = spread(partial(self._derivatives, weights, curvature), blocks)
-        return Derivatives(*map(sum, zip(*parts, strict=True)))
+        parts = thread_map(partial(self._derivatives, weights, curvature), blocks)
+        return Derivatives(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
 
     def trace(self, weights: np.ndarray) -> Trace:
         structure, inputs = self.structure, self.data.lines.inputs

@@ -34,7 +34,7 @@ def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
             extras.append((j, warp))
         if _LEAST_LEVELS <= len(levels) <= min(_MOST_LEVELS, len(column) / 8):
             extras += [(j, Step(middle)) for middle in ((levels[1:] + levels[:-1]) / 2).tolist()]
-    return scaling.extended(extras, sample.inputs, sample.weights)
+    return scaling.extended(extras, sample.inputs, sample.sample_weight)
 
 
 def _tailedness(scaled: np.ndarray) -> np.ndarray:

@@ -16,24 +16,24 @@ _CHUNK_CELLS = 2**16
 class Rows(NamedTuple):
     inputs: np.ndarray
     targets: np.ndarray
-    weights: np.ndarray
+    sample_weight: np.ndarray
 
     @classmethod
     def canonical(
-        cls, X: np.ndarray, targets: np.ndarray, weights: np.ndarray
+        cls, X: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray
     ) -> tuple["Rows", np.ndarray]:
         """Merge equal rows, drop weightless ones, and order the rest by their hash.
 
         A fit then depends neither on the order of the rows nor on whether a row is repeated or
         weighted, and the first rows are a random sample of the table. Also returns their indices.
         """
-        kept = np.flatnonzero(weights)
+        kept = np.flatnonzero(sample_weight)
         hashes = row_hashes(X, targets)[kept]
         order = np.argsort(hashes)
         hashes, kept = hashes[order], kept[order]
         starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
-        merged, distinct = np.add.reduceat(weights[kept], starts), kept[starts]
-        if np.any(weights % 1):
+        merged, distinct = np.add.reduceat(sample_weight[kept], starts), kept[starts]
+        if np.any(sample_weight % 1):
             # Whole numbers count rows. Other weights say nothing of how much evidence there is.
             merged *= len(kept) / merged.sum()
         return cls(X.take(distinct, axis=0), targets.take(distinct, axis=0), merged), distinct
@@ -44,16 +44,16 @@ class Rows(NamedTuple):
         A noisy measurement does not recur exactly, so copies make a row more important, but no
         surer. Where the same inputs have had several outcomes, the weights are real counts.
         """
-        total = self.weights.sum()
+        total = self.sample_weight.sum()
         if not squared and total < _TRUTH_TABLE and self._is_every_combination():
-            return self._replace(weights=self.weights * (_TRUTH_TABLE / total))
-        if np.all(self.weights == 1):
+            return self._replace(sample_weight=self.sample_weight * (_TRUTH_TABLE / total))
+        if np.all(self.sample_weight == 1):
             return self
         hashes = row_hashes(self.inputs)
         _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
         counted = sizes[group] > 1
-        observations = mass = self.weights[counted].sum()
-        if len(lone := self.weights[~counted]):
+        observations = mass = self.sample_weight[counted].sum()
+        if len(lone := self.sample_weight[~counted]):
             # A heavy row counts as one observation, and the others as less. A few may be heavier.
             heavy = np.quantile(lone, 0.9)
             capped = np.minimum(lone, heavy)
@@ -62,7 +62,7 @@ class Rows(NamedTuple):
         observations = max(observations, min(mass / _COPIES_PER_ROW, _MOST_FROM_COPIES))
         # Under squared error the total is the noise's degrees of freedom, so nothing may add to it.
         return self._replace(
-            weights=self.weights * min(observations / (total if squared else mass), 1)
+            sample_weight=self.sample_weight * min(observations / (total if squared else mass), 1)
         )
 
     def _is_every_combination(self) -> bool:
@@ -70,14 +70,16 @@ class Rows(NamedTuple):
         n_levels = [len(np.unique(column)) for column in self.inputs.T]
         several = sum(count > 1 for count in n_levels) > 1
         return several and math.prod(n_levels) == len(np.unique(self.inputs, axis=0)) == len(
-            self.weights
+            self.sample_weight
         )
 
     def by_setting(self) -> "Rows":
         """One row for each set of inputs, with its mean targets, and on average of weight 1."""
         _, first, setting = np.unique(row_hashes(self.inputs), True, True)
-        totals = np.bincount(setting, self.weights)
-        sums = np.column_stack([np.bincount(setting, self.weights * own) for own in self.targets.T])
+        totals = np.bincount(setting, self.sample_weight)
+        sums = np.column_stack(
+            [np.bincount(setting, self.sample_weight * own) for own in self.targets.T]
+        )
         return Rows(self.inputs[first], sums / totals[:, None], totals / totals.mean())
 
     def count_repeated_settings(self) -> int:
@@ -88,7 +90,7 @@ class Rows(NamedTuple):
         return count if _ROWS_PER_SETTING * count < len(first) and count <= _MOST_SETTINGS else 0
 
     def take(self, which: np.ndarray | slice) -> "Rows":
-        return Rows(self.inputs[which], self.targets[which], self.weights[which])
+        return Rows(self.inputs[which], self.targets[which], self.sample_weight[which])
 
     def head(self, count: int) -> "Rows":
         return self.take(slice(count))

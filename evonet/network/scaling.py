@@ -79,10 +79,14 @@ class Scaling:
         return cls(np.zeros(n_columns), np.ones(n_columns), np.arange(n_columns))
 
     @classmethod
-    def standard(cls, table: np.ndarray, weights: np.ndarray) -> "Scaling":
+    def standard(cls, table: np.ndarray, sample_weight: np.ndarray) -> "Scaling":
         """To mean 0 and variance 1; a constant column keeps a scale of 1."""
         shifted = np.array(table, dtype=np.float64)
-        low, high, shares = shifted.min(axis=0), shifted.max(axis=0), weights / weights.sum()
+        low, high, shares = (
+            shifted.min(axis=0),
+            shifted.max(axis=0),
+            sample_weight / sample_weight.sum(),
+        )
         if (largest := np.maximum(high, -low).max()) > _LARGEST:
             raise ValueError(f"Values must lie within ±{_LARGEST:g}; got one of size {largest:g}.")
         varies = high - low > 4 * np.spacing(np.abs(low))
@@ -99,13 +103,16 @@ class Scaling:
         return cls(low + mean * (high - low), scale, np.arange(len(low)))
 
     def extended(
-        self, extras: list[tuple[int, Transform]], table: np.ndarray, weights: np.ndarray
+        self, extras: list[tuple[int, Transform]], table: np.ndarray, sample_weight: np.ndarray
     ) -> "Scaling":
         """With these transforms of the table's columns after its own, standardised on the rows."""
         if not extras:
             return self
         values = np.column_stack([transform.apply(table[:, j]) for j, transform in extras])
-        more, (columns, transforms) = Scaling.standard(values, weights), zip(*extras, strict=True)
+        more, (columns, transforms) = (
+            Scaling.standard(values, sample_weight),
+            zip(*extras, strict=True),
+        )
         return Scaling(
             np.append(self.centre, more.centre),
             np.append(self.scale, more.scale),

@@ -23,7 +23,12 @@ class Sensitivity(NamedTuple):
         outputs, errors = values[-data.n_outputs :].copy(), np.empty_like(data.lines.targets)
         unweighted = reach.copy()
         row_derivatives(
-            data.loss_code, outputs, data.lines.targets, data.lines.weights[None], errors, reach
+            data.loss_code,
+            outputs,
+            data.lines.targets,
+            data.lines.sample_weight[None],
+            errors,
+            reach,
         )
         return cls(values, np.einsum("kr,kjr->jr", errors, unweighted), reach)
 

@@ -118,7 +118,7 @@ class Structure:
         return [block.size for block in self.blocks[:-1]] if dense else None
 
     @cached_property
-    def spreads(self) -> np.ndarray:
+    def initial_deviations(self) -> np.ndarray:
         """For each weight, the deviation of a random start. Units then bend within the inputs."""
         sources, units = self.link_sources, self.link_units
         is_bias, steep = sources == BIAS, np.array([steepness(unit.kind) for unit in self.units])

@@ -20,7 +20,7 @@ _blas_limit = ExitStack()
 _running_fits = 0
 
 
-def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Map over the threads of the enclosing ``using_threads``; from one of them, map plainly."""
     pool = getattr(_local, "pool", None)
     return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
@@ -28,7 +28,7 @@ def spread(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
 
 @contextmanager
 def using_threads(n_jobs: int | None) -> Iterator[None]:
-    """Let ``spread`` use ``n_jobs`` threads, unless an outer joblib loop has the cores already."""
+    """Let ``thread_map`` use ``n_jobs`` threads, unless an outer joblib loop has the cores."""
     nested = bool(get_active_backend()[0].nesting_level)
     with parallel_config(backend="threading"):
         count = 1 if nested else effective_n_jobs(n_jobs or 1)

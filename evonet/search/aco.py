@@ -9,7 +9,7 @@ from evonet.search.base import Algorithm, refuse_unused
 from evonet.search.coding import BinaryCoding, from_bits, to_bits
 from evonet.search.individual import Individual, loss_of, ranked
 from evonet.search.problem import Problem
-from evonet.search.space import LayerSpace
+from evonet.search.space import LayerSpace, Space
 
 _DELTA = 1e-12
 
@@ -63,6 +63,9 @@ class ACO(Algorithm):
 
     def coding(self, problem: Problem) -> BinaryCoding:
         return BinaryCoding(self.n_bits, self.weight_bound or (5.0 if problem.memetic else 2.0))
+
+    def fitted_attributes(self, space: Space) -> dict[str, np.ndarray]:
+        return {"pheromone_": space.memory["pheromone"]} if "pheromone" in space.memory else {}
 
     def equip(self, toolbox: base.Toolbox) -> None:
         """A generation is one colony of ants."""

@@ -12,7 +12,7 @@ from evonet.search.coding import Coding, FloatCoding
 from evonet.search.graph.space import GraphSpace
 from evonet.search.individual import Individual
 from evonet.search.problem import Problem
-from evonet.search.space import LayerSpace
+from evonet.search.space import LayerSpace, Space
 
 
 class Algorithm(BaseEstimator):
@@ -49,6 +49,10 @@ class Algorithm(BaseEstimator):
 
     def equip(self, toolbox: base.Toolbox) -> None:
         """Register ``generate``, and whatever else sets this algorithm apart."""
+
+    def fitted_attributes(self, space: Space) -> dict[str, np.ndarray]:
+        """Matrices that the estimator shows and saves after a search, under names that end in _."""
+        return {}
 
     def toolbox(
         self,

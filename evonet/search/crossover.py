@@ -3,11 +3,11 @@
 import numpy as np
 
 from evonet.search.individual import Individual
-from evonet.search.run import Run
 from evonet.search.space import LayerSpace
+from evonet.search.state import SearchState
 
 
-def two_point(firsts: list[Individual], seconds: list[Individual], *, space: Run) -> None:
+def two_point(firsts: list[Individual], seconds: list[Individual], *, space: SearchState) -> None:
     """Swap the genes between two distinct cuts, drawn from 1..L−1 of the shorter parent."""
     draws = space.rng.random((len(firsts), 2)).tolist()
     for first, second, (u, v) in zip(firsts, seconds, draws, strict=True):
@@ -18,7 +18,7 @@ def two_point(firsts: list[Individual], seconds: list[Individual], *, space: Run
         a[middle], c[middle] = c[middle], a[middle].copy()
 
 
-def arithmetic(firsts: list[Individual], seconds: list[Individual], *, space: Run) -> None:
+def arithmetic(firsts: list[Individual], seconds: list[Individual], *, space: SearchState) -> None:
     """At one position j: a′ = (1 − b)·a + b·c and c′ = (1 − b)·c + b·a, for b uniform in [0, 1]."""
     draws = space.rng.random((len(firsts), 2)).tolist()
     for first, second, (u, b) in zip(firsts, seconds, draws, strict=True):

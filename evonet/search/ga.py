@@ -15,8 +15,8 @@ from evonet.search.coding import BinaryCoding, Coding, FloatCoding
 from evonet.search.graph import lineages
 from evonet.search.individual import Individual, ranked
 from evonet.search.problem import Problem
-from evonet.search.run import Run
 from evonet.search.space import LayerSpace
+from evonet.search.state import SearchState
 
 CROSSOVERS: dict[str, Callable[..., None]] = {
     "two_point": crossover.two_point,
@@ -199,7 +199,7 @@ def _mutate(
 
 def breed(toolbox: base.Toolbox, crossover_prob: float, n_elites: int) -> list[Individual]:
     """The next generation: the elite, then the children."""
-    space: Run = toolbox.space
+    space: SearchState = toolbox.space
     if not space.population:
         return toolbox.population(n=space.population_size)
     elites = ranked(space.population)[: min(n_elites, space.population_size - 1)]

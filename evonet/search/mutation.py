@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from evonet.search.individual import Individual, pack, unpack
-from evonet.search.run import Run
+from evonet.search.state import SearchState
 
 
 def gaussian(
@@ -13,7 +13,7 @@ def gaussian(
     *,
     probability: float,
     scale: float,
-    space: Run,
+    space: SearchState,
     bound: float = np.inf,
 ) -> None:
     """Add N(0, scale²), and stay within ± ``bound``."""
@@ -25,7 +25,12 @@ def gaussian(
 
 
 def non_uniform(
-    individuals: list[Individual], *, probability: float, bound: float, power: float, space: Run
+    individuals: list[Individual],
+    *,
+    probability: float,
+    bound: float,
+    power: float,
+    space: SearchState,
 ) -> None:
     """Go the share s = r·(1 − g/G)^power of the way to either bound, for r uniform in [0, 1]."""
     reach = max(0.0, 1 - space.generation / space.n_generations) ** power
@@ -37,7 +42,7 @@ def non_uniform(
     _mutate(individuals, probability, move, space.rng)
 
 
-def bit_flip(individuals: list[Individual], *, probability: float, space: Run) -> None:
+def bit_flip(individuals: list[Individual], *, probability: float, space: SearchState) -> None:
     _mutate(individuals, probability, np.logical_not, space.rng)
 
 

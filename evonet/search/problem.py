@@ -64,7 +64,7 @@ class Problem:
         self.alpha = None if topology == "graph" else alpha
         X = check_array(X, dtype=np.float64, input_name="X")
         check_consistent_length(X, y)
-        weights = row_weights(sample_weight, len(X))
+        sample_weight = row_weights(sample_weight, len(X))
         check_limit("inputs", X.shape[1])
         check_limit("cells in a table", X.size)
         targets = self._code_targets(y, loss, output_activation)
@@ -74,9 +74,9 @@ class Problem:
             topology, self.n_inputs, self.n_outputs, hidden_size, activation, n_layers, max_weights
         )
 
-        rows, self.row_numbers = Rows.canonical(X, targets, weights)
+        rows, self.row_numbers = Rows.canonical(X, targets, sample_weight)
         self.rows = rows.as_evidence(self.loss == "squared_error")
-        self.input_scaling = Scaling.standard(self.rows.inputs, self.rows.weights)
+        self.input_scaling = Scaling.standard(self.rows.inputs, self.rows.sample_weight)
         self.warps = topology == "graph" and warp is not None
         if self.warps:
             self.input_scaling = with_transforms(self.input_scaling, self.rows)
@@ -87,12 +87,14 @@ class Problem:
     @property
     def n_rows(self) -> int:
         """The distinct rows."""
-        return len(self.rows.weights)
+        return len(self.rows.sample_weight)
 
     @cached_property
     def data(self) -> TrainingSet:
-        inputs, targets, weights = self.rows
-        rows = Rows(self.input_scaling.apply(inputs), self.target_scaling.apply(targets), weights)
+        inputs, targets, sample_weight = self.rows
+        rows = Rows(
+            self.input_scaling.apply(inputs), self.target_scaling.apply(targets), sample_weight
+        )
         return TrainingSet(rows, self.loss, self.output_activation)
 
     def objective(self, structure: Structure) -> Objective:
@@ -162,9 +164,9 @@ class Problem:
         return targets
 
     def _natural_target_scaling(self) -> Scaling:
-        _, targets, weights = self.rows
+        _, targets, sample_weight = self.rows
         if self.classes is None and self.output_activation == "identity":
-            return Scaling.standard(targets, weights)
+            return Scaling.standard(targets, sample_weight)
         low, high = targets.min(axis=0), targets.max(axis=0)
         if low.min() >= 0 and high.max() <= 1:
             return Scaling.identity(targets.shape[1])

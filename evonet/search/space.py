@@ -16,17 +16,17 @@ from evonet.network.layers import Layers
 from evonet.network.network import Network
 from evonet.network.objective import Objective
 from evonet.network.structure import Structure
-from evonet.network.threads import spread
+from evonet.network.threads import thread_map
 from evonet.refinement import Descent
 from evonet.search import criteria
 from evonet.search.coding import Coding
 from evonet.search.individual import Individual, pack
 from evonet.search.problem import Problem
-from evonet.search.run import Run
+from evonet.search.state import SearchState
 
 
 @dataclass(eq=False)
-class Space(Run, ABC):
+class Space(SearchState, ABC):
     """A search among networks: its problem, and how a network is written as genes."""
 
     problem: Problem
@@ -117,7 +117,7 @@ class Space(Run, ABC):
         def score(individual: Individual) -> tuple[float, float]:
             return criteria.negative_log_evidence(self.posterior(individual), self.structure_cost)
 
-        return spread(score, individuals)
+        return thread_map(score, individuals)
 
 
 class LayerSpace(Space):

@@ -42,6 +42,7 @@ def _member(member: Document) -> Document:
         "spreads": [_spread(member["spread"], k) for k in range(m)] if member["spread"] else [],
         "skills": [],
         "suspects": [],
+        "attributes": {} if member["pheromone"] is None else {"pheromone_": member["pheromone"]},
         "history": [
             record | {"n_weights": m + (n + 1 + m) * int(record["hidden_size"])}
             for record in member["history"]

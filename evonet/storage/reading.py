@@ -6,10 +6,10 @@ import numpy as np
 from deap import tools
 
 from evonet.checks import check_choice, check_number, require
-from evonet.estimators import ESTIMATORS
-from evonet.estimators.fit import Fit
-from evonet.estimators.planning import PARTS, Unsaved
+from evonet.estimators import ESTIMATORS, EvoMLP
+from evonet.estimators.parameters import PARTS, Unsaved
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit
 from evonet.model import Model
 from evonet.network.network import Network
 from evonet.storage.blend import read_blend
@@ -120,9 +120,9 @@ def _outcome(member: Document, network: Network) -> Outcome:
     for record in member["history"]:
         history.header = list(dict.fromkeys([*_RECORD, *record]))
         history.record(**{key: read_number(record[key]) for key in history.header})
-    memory = {}
-    if member["pheromone"] is not None:
-        memory["pheromone"] = read_array(member, "pheromone", 2, None)
+    saved = member.get("attributes", {})
+    named = all(name.endswith("_") and not hasattr(EvoMLP, name) for name in saved)
+    require("attributes", list(saved), named and "estimators_" not in saved, "an algorithm's own")
     return Outcome(
         best=Solution(network.structure, network.weights),
         loss=read_number(member["loss"]),
@@ -132,5 +132,5 @@ def _outcome(member: Document, network: Network) -> Outcome:
         n_evaluations=int(member["n_evaluations"]),
         n_steps=int(member["n_steps"]),
         least_losses={int(size): read_number(loss) for size, loss in member["least_losses"]},
-        memory=memory,
+        attributes={name: read_array(saved, name, None, None) for name in saved},
     )

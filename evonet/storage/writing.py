@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from evonet.estimators import EvoMLP
-from evonet.estimators.fit import Fit
-from evonet.estimators.planning import PARTS
+from evonet.estimators.parameters import PARTS
+from evonet.estimators.results import Fit
 from evonet.model import Model
 from evonet.storage.blend import describe_blend
 from evonet.storage.networks import describe_network
@@ -89,7 +89,7 @@ def _member(fit: Fit) -> dict[str, Any]:
         "history": outcome.history,
         "loss_curve": outcome.loss_curve,
         "least_losses": sorted(outcome.least_losses.items()),
-        "pheromone": outcome.memory.get("pheromone"),
+        "attributes": outcome.attributes,
     }
 
 

@@ -8,8 +8,8 @@ from evonet.network.network import Network
 from evonet.refinement import Descent
 from evonet.search import Problem
 from evonet.search.individual import Individual, loss_of
+from evonet.training.evaluator import Evaluator
 from evonet.training.plan import Solution
-from evonet.training.trainer import Trainer
 
 _GROWTH = 4  # of the rows, from one stage to the next
 _LEAST_STEPS = 4
@@ -19,22 +19,24 @@ _HEADROOM = 0.3
 _LEAST_HEADROOM, _MOST_HEADROOM = 1.2, 100.0
 
 
-def finish(trainer: Trainer, problem: Problem, winner: Individual, stages: list[Descent]) -> None:
+def finish(
+    evaluator: Evaluator, problem: Problem, winner: Individual, stages: list[Descent]
+) -> None:
     """Refine on ever more rows, each time for fewer steps, since each start is nearer the end.
 
     Each descent joins ``stages`` as it starts, so that an interrupt loses nothing.
     """
-    space, steps = trainer.space, trainer.refiner.max_iter
+    space, steps = evaluator.space, evaluator.refiner.max_iter
     structure, weights = space.structure(winner), space.weights(winner)
     prior, loss, n_rows = winner.prior, loss_of(winner), space.problem.n_rows
     whole = problem.objective(structure)
     while not stages or n_rows < problem.n_rows:
         n_rows *= _GROWTH
-        if 2.5 * n_rows >= problem.n_rows or trainer.stopping.out_of_time():
+        if 2.5 * n_rows >= problem.n_rows or evaluator.stopping.out_of_time():
             n_rows = problem.n_rows
-        stages.append(descent := trainer.descent(whole.sample(n_rows), weights, prior, steps))
+        stages.append(descent := evaluator.descent(whole.sample(n_rows), weights, prior, steps))
         descent.loss = loss
-        trainer.descend([descent])
+        evaluator.descend([descent])
         weights, prior, loss = descent.weights, descent.learnt_prior, descent.loss
         steps = max(steps // 3, min(steps, _LEAST_STEPS))
 

@@ -14,7 +14,7 @@ class Evolution:
     """Runs generations of any algorithm under any hybrid, and keeps the best individual ever."""
 
     def __init__(self, hybrid: Hybrid, history: tools.Logbook) -> None:
-        self.hybrid, self.trainer, self.history = hybrid, hybrid.trainer, history
+        self.hybrid, self.evaluator, self.history = hybrid, hybrid.evaluator, history
         self._best: Individual | None = None
         self._recorded = 0, 0  # evaluations and steps
 
@@ -27,9 +27,9 @@ class Evolution:
     def resume(self, population: list[Individual]) -> None:
         """Start from an earlier fit's individuals, judged on today's rows."""
         if population:
-            self.trainer.evaluate(population)
+            self.evaluator.evaluate(population)
             self.hybrid.toolbox.update(population)
-            self.trainer.space.generation = 0
+            self.evaluator.space.generation = 0
             self._best = ranked(population)[0].clone()
 
     def run(self, stopping: Stopping, show: Callable[[Record], None]) -> str:
@@ -39,7 +39,7 @@ class Evolution:
             self.history.header = list(record)
             self.history.record(**record)
             show(record)
-            if reason := stopping.reason(record, self.hybrid.watched, self.trainer.space.spent):
+            if reason := stopping.reason(record, self.hybrid.watched, self.evaluator.space.spent):
                 return reason
 
     def _record(self, population: list[Individual]) -> Record:
@@ -48,8 +48,11 @@ class Evolution:
         if self._best is None or leader.fitness > self._best.fitness:
             self._best = leader.clone()
         finite = [value for value in fitness if value < math.inf] or [math.inf]
-        before, self._recorded = self._recorded, (self.trainer.n_evaluations, self.trainer.n_steps)
-        structure = self.trainer.space.structure(self._best)
+        before, self._recorded = (
+            self._recorded,
+            (self.evaluator.n_evaluations, self.evaluator.n_steps),
+        )
+        structure = self.evaluator.space.structure(self._best)
         return {
             "gen": len(self.history),
             "nevals": self._recorded[0] - before[0],

@@ -41,6 +41,11 @@ class Plan(NamedTuple):
     groups: np.ndarray | None = None  # a code for each row of the user's table
 
     @property
+    def finishes(self) -> bool:
+        """Whether the search's winner is then refined to the end."""
+        return self.refiner is not None and self.hybrid.finishes
+
+    @property
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
 
@@ -81,3 +86,4 @@ class Outcome:
     population: list[Solution] = field(default_factory=list)
     memory: dict[str, Any] = field(default_factory=dict)  # the algorithm's and the hybrid's
     setting: str = ""  # under which that memory was made
+    attributes: dict[str, np.ndarray] = field(default_factory=dict)  # the algorithm's own results

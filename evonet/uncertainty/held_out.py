@@ -47,7 +47,7 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
     This is the R² of each target. Classes have a column each, and one skill by their log-loss.
     """
     _, actual, sample_weight = held
-    guesses = outputs, np.average(table.targets, axis=0, weights=table.weights)
+    guesses = outputs, np.average(table.targets, axis=0, weights=table.sample_weight)
     if classifies:
         chances = (np.sum(actual * guess, axis=1, keepdims=True) for guess in guesses)
         ours, constant = (-sample_weight @ np.log(own + 1e-12) for own in chances)
@@ -85,8 +85,8 @@ def _cross_validated(objective: Objective) -> np.ndarray:
     table, scores = data.rows.head(_MOST_TRAINING_ROWS), []
     for start in range(0, n_assessed, fold_size):
         fold = slice(start, min(start + fold_size, n_assessed))
-        rest = data.on(table.take(np.delete(np.arange(len(table.weights)), fold)))
-        fresh = structure.spreads * rng.standard_normal(structure.n_weights)
+        rest = data.on(table.take(np.delete(np.arange(len(table.sample_weight)), fold)))
+        fresh = structure.initial_deviations * rng.standard_normal(structure.n_weights)
         descent = Descent(
             Objective(rest, structure), fresh, Prior.first(rest), _FOLD_STEPS, wide=True
         )

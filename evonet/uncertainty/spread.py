@@ -37,11 +37,14 @@ class Spread(NamedTuple):
 def calibrated_spreads(network: Network, rows: Rows, held: HeldOut) -> list[Spread]:
     """One for each target, scaled so that the 90% interval holds 90% of the held-out rows."""
     sample = rows.head(_LEVERAGE_ROWS)
-    shares, roots = sample.weights * (rows.weights.sum() / sample.weights.sum()), []
+    shares, roots = (
+        sample.sample_weight * (rows.sample_weight.sum() / sample.sample_weight.sum()),
+        [],
+    )
     for basis in _bases(network, network.values(sample.inputs)):
         strengths, axes = np.linalg.eigh((basis * shares) @ basis.T)
         roots.append(axes / np.sqrt(np.maximum(strengths, 0) + 1e-3 + 1e-12 * strengths[-1]))
-    X, actual, weights = rows.take(held.rows)
+    X, actual, sample_weight = rows.take(held.rows)
     misses, values = actual - network.outputs(held.scores), network.values(X)
     misses /= _units(network, held.scores) * np.sqrt(1 + _leverage(network, values, roots))
     # Every transform rises with its input, so the extremes stay the extremes.
@@ -53,7 +56,7 @@ def calibrated_spreads(network: Network, rows: Rows, held: HeldOut) -> list[Spre
     for k, (own, scores) in enumerate(zip(misses.T, network.scores(values).T, strict=True)):
         terms = noise_terms(X, features, scores, np.abs(own), len(own) / held.n_independent)
         noise, tails = calibrate(
-            own / relative_noise(terms, X, scores), weights, held.n_independent
+            own / relative_noise(terms, X, scores), sample_weight, held.n_independent
         )
         noise = max(noise * float(np.exp(held.luck)), 1e-9 * float(network.targets.scale[k]))
         drift, least = _DRIFT * float(np.ptp(actual[:, k])) / 4, float(rows.targets[:, k].min())

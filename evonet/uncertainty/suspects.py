@@ -17,8 +17,8 @@ def suspect_rows(network: Network, rows: Rows, held: HeldOut) -> np.ndarray:
 
     A rare extreme that is real is not among them, because its neighbours predict it.
     """
-    if len(rows.weights) < _LEAST_ROWS:
-        return np.zeros(len(rows.weights), bool)
+    if len(rows.sample_weight) < _LEAST_ROWS:
+        return np.zeros(len(rows.sample_weight), bool)
     predicted = network.predict(rows.inputs)
     predicted[held.rows] = network.outputs(held.scores)
     misses = rows.targets - predicted

@@ -14,14 +14,14 @@ _LEAST_REACH = 0.3  # of the usual one, so that an interval always holds its pre
 
 
 def calibrate(
-    misses: np.ndarray, weights: np.ndarray, n_independent: int
+    misses: np.ndarray, sample_weight: np.ndarray, n_independent: int
 ) -> tuple[float, np.ndarray]:
     """The deviation, and the tails below and above in that unit. Both give 90% intervals."""
-    count = min(weights.sum(), n_independent)
+    count = min(sample_weight.sum(), n_independent)
     share = min(1.0, LEVEL * (1 + 1 / count))
 
     def quantile(values: np.ndarray, shares: np.ndarray | float) -> np.ndarray:
-        return np.quantile(values, shares, weights=weights, method="inverted_cdf")
+        return np.quantile(values, shares, weights=sample_weight, method="inverted_cdf")
 
     deviation = float(quantile(np.abs(misses), share)) / Z_SCORE
     if not deviation:

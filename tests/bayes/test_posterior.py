@@ -82,7 +82,9 @@ def test_the_factored_posterior_is_exact_for_the_output_layer_of_a_regression():
 def test_one_newton_step_matches_refitting_without_each_row(problem, structure, tolerance):
     data, prior, rng = problem.data, Prior.fixed(0.3), np.random.default_rng(0)
     objective, m = Objective(data, structure), data.n_outputs
-    weights = refined(objective, structure.spreads * rng.normal(size=structure.n_weights), prior)
+    weights = refined(
+        objective, structure.initial_deviations * rng.normal(size=structure.n_weights), prior
+    )
 
     def sums(weights):
         return reference_values(structure, weights, data.rows.inputs)[:, -m:]

@@ -30,7 +30,7 @@ def table(n_rows=70, n_targets=2, seed=0):
 
 
 def kriged(rows, folds=()):
-    scaling = Scaling.standard(rows.inputs, rows.weights)
+    scaling = Scaling.standard(rows.inputs, rows.sample_weight)
     return krige(rows, 1000, scaling, np.arange(rows.inputs.shape[1]), list(folds), False)
 
 
@@ -49,7 +49,7 @@ def test_the_gradient_is_that_of_the_evidence():
 
     def negative_log_evidence(logs):
         covariance = closeness(first.stretched(np.exp(logs[:3])), rows.inputs, rows.inputs)
-        covariance += np.diag(np.exp(logs[3]) / rows.weights)
+        covariance += np.diag(np.exp(logs[3]) / rows.sample_weight)
         energy = np.vdot(rows.targets, np.linalg.solve(covariance, rows.targets))
         return (len(covariance) * np.log(energy) + np.linalg.slogdet(covariance)[1]) / 2
 

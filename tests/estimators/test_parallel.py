@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_info
 
 from evonet import EvoMLPRegressor
-from evonet.network.threads import spread, using_threads
+from evonet.network.threads import thread_map, using_threads
 from tests.samples import QUICK, smooth
 
 X, y = smooth(20_000, noise=0.1)
@@ -45,7 +45,9 @@ def test_a_fit_works_after_a_fork():
 def test_inside_a_parallel_loop_a_fit_starts_no_threads(backend):
     def stays_on_its_thread():
         with using_threads(2):
-            return set(spread(lambda _: threading.get_ident(), range(8))) == {threading.get_ident()}
+            return set(thread_map(lambda _: threading.get_ident(), range(8))) == {
+                threading.get_ident()
+            }
 
     assert not stays_on_its_thread()
     assert all(Parallel(2, backend=backend)(delayed(stays_on_its_thread)() for _ in range(2)))

@@ -118,7 +118,7 @@ def test_the_curvature_is_the_product_of_the_numerical_jacobians(data, seed):
     else:
         slopes = expit(z) * expit(-z) if data.output_activation == "logistic" else np.ones_like(z)
         G = slopes[:, :, None] ** (2 if data.squared else 1) * identity
-    expected = np.einsum("r,rka,rkc,rcb->ab", data.rows.weights, J, G, J, optimize=True)
+    expected = np.einsum("r,rka,rkc,rcb->ab", data.rows.sample_weight, J, G, J, optimize=True)
     _, gradient, curvature = objective.derivatives(weights)
     tolerance = 1e-6 * (1 + np.abs(expected).max())
     np.testing.assert_allclose(np.tril(curvature), np.tril(expected), atol=tolerance)

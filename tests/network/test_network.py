@@ -77,7 +77,7 @@ def test_each_input_is_offered_the_transforms_that_suit_it():
         np.arange(200) % 4,
     )
     rows = Rows(np.column_stack(columns), np.zeros((200, 1)), np.ones(200))
-    scaling = with_transforms(Scaling.standard(rows.inputs, rows.weights), rows)
+    scaling = with_transforms(Scaling.standard(rows.inputs, rows.sample_weight), rows)
     offered = [(scaling.columns[index], type(kind)) for index, kind in scaling.transforms.items()]
     assert offered == [(0, Log), (2, Warp), (3, Step), (3, Step), (3, Step)]
     assert np.isfinite(scaling.apply(np.array([[-1.0, 0, 0, 0]]))).all()
@@ -108,7 +108,7 @@ def test_rows_of_small_whole_numbers_are_never_mistaken_for_each_other():
 def test_fractional_weights_are_relative():
     X = np.arange(4.0)[:, None]
     rows, _ = Rows.canonical(X, X, np.array([0.1, 0.2, 0.3, 0.4]))
-    assert sorted(rows.weights) == pytest.approx([0.4, 0.8, 1.2, 1.6])
+    assert sorted(rows.sample_weight) == pytest.approx([0.4, 0.8, 1.2, 1.6])
 
 
 @given(st.integers(-150, 150), st.integers(0, 8))

@@ -15,7 +15,7 @@ from evonet.search.coding import BinaryCoding
 from evonet.search.ga import CROSSOVERS
 from evonet.search.individual import Individual
 from evonet.search.pooling import _best_units
-from evonet.search.run import Run
+from evonet.search.state import SearchState
 from tests.samples import problem
 
 
@@ -31,7 +31,7 @@ def drawing(*draws):
 
 
 def run(generation=0):
-    made = Run(np.random.default_rng(0), 10, n_generations=10)
+    made = SearchState(np.random.default_rng(0), 10, n_generations=10)
     made.generation = generation
     return made
 

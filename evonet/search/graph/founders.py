@@ -32,7 +32,7 @@ def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Struc
             padding = []  # the first output alone gets these
         structure, planned = draft.finish()
         if problem.bounds.allow(structure):
-            drawn = structure.spreads * rng.standard_normal(structure.n_weights)
+            drawn = structure.initial_deviations * rng.standard_normal(structure.n_weights)
             yield structure, np.where(planned, planned, drawn)
 
 
@@ -66,14 +66,14 @@ class Plans:
         if not (regression and self.logs != self.columns and "exp" in self.problem.bounds.kinds):
             return None
         # It starts from a line through the logarithms, of a target that is shifted if it must be.
-        inputs, scaled, weights = self.problem.data.rows
+        inputs, scaled, sample_weight = self.problem.data.rows
         target = self.problem.target_scaling.undo(scaled)[:, 0]
         if target.min() <= 0:
             target = scaled[:, 0] - scaled[:, 0].min() + 1
         logs = inputs[:, np.subtract(self.logs, 1)]
-        logs = logs - np.average(logs, axis=0, weights=weights)
+        logs = logs - np.average(logs, axis=0, weights=sample_weight)
         powers = np.linalg.lstsq(
-            logs * weights[:, None] ** 0.5, np.log(target) * weights**0.5, 0.01
+            logs * sample_weight[:, None] ** 0.5, np.log(target) * sample_weight**0.5, 0.01
         )
         return [self.draft.add_unit("exp", dict(zip(self.logs, powers[0].tolist(), strict=True)))]
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from evonet.network.threads import spread
+from evonet.network.threads import thread_map
 from evonet.search.graph import growth, pruning, reshaping
 from evonet.search.graph.screening import Parent, Proposal, pick
 from evonet.search.graph.space import GraphSpace
@@ -36,14 +36,14 @@ def mutate(individuals: list[Individual], *, space: GraphSpace) -> None:
     """Change each structure once. A graph that is too wide to screen is only refined further."""
     # Each child has its own random numbers and its own view of its parent, so that threads cannot
     # change the result.
-    spread(space.parent, list({id(one.posterior): one for one in individuals}.values()))
+    thread_map(space.parent, list({id(one.posterior): one for one in individuals}.values()))
     parents = [space.parent(individual) for individual in individuals]
     jobs = [
         (individual, parent.view(), space.child_rng(index))
         for index, (individual, parent) in enumerate(zip(individuals, parents, strict=True))
         if parent
     ]
-    spread(lambda job: _mutate(*job, space), jobs)
+    thread_map(lambda job: _mutate(*job, space), jobs)
     for parent, (_, view, _) in zip(filter(None, parents), jobs, strict=True):
         parent.tried |= view.tried
 

@@ -35,7 +35,7 @@ class Parent:
         self.kinds, self.n_columns = kinds, n_columns
         self.draft = Draft.of(self.structure, weights)
         self.values, self.slopes, self.reach = Sensitivity.of(objective, weights)
-        self.shares = objective.data.lines.weights / objective.data.total_weight
+        self.shares = objective.data.lines.sample_weight / objective.data.total_weight
         self.n_rows = objective.data.n_rows
         self.means, self.deviations = self.moments(self.values)
         hidden = range(self.structure.first_unit, self.structure.first_output)

@@ -3,7 +3,7 @@
 from evonet.search.individual import Individual
 from evonet.search.problem import Problem
 from evonet.training.budget import Budget
-from evonet.training.trainer import Trainer
+from evonet.training.evaluator import Evaluator
 
 
 class Hybrid:
@@ -12,8 +12,8 @@ class Hybrid:
     refines_all = False  # whether each individual is refined before it is judged
     finishes = True  # whether the refiner then trains the winner to the end
 
-    def __init__(self, trainer: Trainer) -> None:
-        self.trainer, self.toolbox = trainer, trainer.toolbox
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator, self.toolbox = evaluator, evaluator.toolbox
         self.notes: dict[str, int] = {}  # further columns for the generation's record
 
     @classmethod
@@ -34,4 +34,4 @@ class Hybrid:
 
     def develop(self, population: list[Individual]) -> None:
         """Give each new individual a fitness, after any change that the hybrid makes to it."""
-        self.trainer.evaluate(population)
+        self.evaluator.evaluate(population)

@@ -23,4 +23,4 @@ class Restarts(Memetic):
 
     @property
     def steps(self) -> int:
-        return self.trainer.refiner.max_iter
+        return self.evaluator.refiner.max_iter

@@ -11,8 +11,8 @@ from evonet.network.scaling import Scaling
 from evonet.refinement import Backprop, Descent
 from evonet.search.individual import Individual, ranked
 from evonet.training.budget import Budget
+from evonet.training.evaluator import Evaluator, unevaluated
 from evonet.training.hybrids.base import Hybrid
-from evonet.training.trainer import Trainer, unevaluated
 
 _GUIDE_SIZE = 8
 _GUIDE_STEPS = 50
@@ -30,9 +30,9 @@ class Fusion(Hybrid):
 
     budget = Budget(50, 100, 30)
 
-    def __init__(self, trainer: Trainer) -> None:
-        super().__init__(trainer)
-        self.space = space = trainer.space
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        self.space = space = evaluator.space
         self.length = space.layers.length(space.sizes[1])
         layers = Layers(self.length, self.length)
         self.guide = layers.structure(_GUIDE_SIZE)
@@ -49,7 +49,7 @@ class Fusion(Hybrid):
         if guided:
             self._lead(guided)
         self.notes = {"guided": len(guided)}
-        self.trainer.evaluate(population)
+        self.evaluator.evaluate(population)
 
         elite = self._padded(ranked(population)[: max(1, round(_ELITE_SHARE * len(population)))])
         if self.parents is not None:

@@ -5,8 +5,8 @@ import math
 from evonet.search.individual import Individual
 from evonet.search.problem import Problem
 from evonet.training.budget import Budget, graph_budget, layer_budget
+from evonet.training.evaluator import unevaluated
 from evonet.training.hybrids.base import Hybrid
-from evonet.training.trainer import unevaluated
 
 _NEAR_SHARE = 0.45  # of short_iter
 
@@ -23,9 +23,9 @@ class Memetic(Hybrid):
     @property
     def steps(self) -> int:
         """A child that is near its refined parent needs fewer than a network that is new."""
-        refiner, space = self.trainer.refiner, self.trainer.space
+        refiner, space = self.evaluator.refiner, self.evaluator.space
         near = space.problem.topology == "graph" and space.population
         return min(math.ceil(refiner.short_iter * (_NEAR_SHARE if near else 1)), refiner.max_iter)
 
     def develop(self, population: list[Individual]) -> None:
-        self.trainer.refine(unevaluated(population), self.steps)
+        self.evaluator.refine(unevaluated(population), self.steps)

@@ -2,8 +2,8 @@
 
 from evonet.search.individual import Individual
 from evonet.training.budget import Budget
+from evonet.training.evaluator import Evaluator
 from evonet.training.hybrids.base import Hybrid
-from evonet.training.trainer import Trainer
 
 _EVOLVING_PER_DESCENDING = 9
 
@@ -13,10 +13,10 @@ class Split(Hybrid):
 
     budget = Budget(30, 30, 10)
 
-    def __init__(self, trainer: Trainer) -> None:
-        super().__init__(trainer)
-        count = max(1, round(trainer.space.population_size / _EVOLVING_PER_DESCENDING))
-        memory = trainer.space.memory
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator)
+        count = max(1, round(evaluator.space.population_size / _EVOLVING_PER_DESCENDING))
+        memory = evaluator.space.memory
         if "descending" not in memory:
             memory["descending"] = self.toolbox.population(n=count)
         self.descending: list[Individual] = memory["descending"]
@@ -28,6 +28,6 @@ class Split(Hybrid):
         )
 
     def generation(self) -> list[Individual]:
-        self.trainer.refine(self.descending, self.trainer.refiner.short_iter)
+        self.evaluator.refine(self.descending, self.evaluator.refiner.short_iter)
         self.notes = {"refined": len(self.descending)}
         return super().generation() + self.descending

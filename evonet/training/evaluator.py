@@ -5,7 +5,7 @@ from deap import base
 
 from evonet.bayes.prior import Prior
 from evonet.network.objective import Objective
-from evonet.network.threads import spread
+from evonet.network.threads import thread_map
 from evonet.refinement import Descent, Refiner
 from evonet.search.batching import Score
 from evonet.search.individual import Individual, loss_of
@@ -14,7 +14,7 @@ from evonet.training.budget import work_of
 from evonet.training.stopping import Stopping
 
 
-class Trainer:
+class Evaluator:
     """The toolbox and the refiner, as the hybrids use them. An ``alpha`` of None is Bayesian."""
 
     def __init__(
@@ -69,7 +69,7 @@ class Trainer:
 
     def descend(self, descents: list[Descent]) -> list[Descent]:
         try:
-            spread(self.refiner.refine, descents)
+            thread_map(self.refiner.refine, descents)
         finally:
             self.n_steps += sum(len(descent.curve) for descent in descents)
         return descents

@@ -12,13 +12,13 @@ from evonet.refinement import Descent
 from evonet.search import Problem
 from evonet.search.individual import Individual, loss_of
 from evonet.search.space import Space
+from evonet.training.evaluator import Evaluator
 from evonet.training.finishing import finish
 from evonet.training.loop import Evolution
 from evonet.training.plan import Outcome, Plan, Solution
 from evonet.training.progress import progress_bar
 from evonet.training.seeding import seeded_globals
 from evonet.training.stopping import Stopping
-from evonet.training.trainer import Trainer
 
 _LEAST_SETTINGS = 20  # a smaller design needs its replicates, to measure the noise
 _SEARCH_SHARE = 0.8  # of max_time, when a last refinement must follow
@@ -35,21 +35,21 @@ def train(
 def _train(
     problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Outcome | None
 ) -> Outcome:
-    earlier, trainer = copy.deepcopy(earlier), _trainer(problem, plan, rng)
-    space, setting = trainer.space, _setting(plan, trainer.space)
+    earlier, evaluator = copy.deepcopy(earlier), _evaluator(problem, plan, rng)
+    space, setting = evaluator.space, _setting(plan, evaluator.space)
     if earlier and earlier.setting == setting:
         space.memory = earlier.memory
-    evolution = Evolution(plan.hybrid(trainer), earlier.history if earlier else tools.Logbook())
+    evolution = Evolution(plan.hybrid(evaluator), earlier.history if earlier else tools.Logbook())
     n_recorded, stop_reason = len(evolution.history), "interrupt"
     stages: list[Descent] = []
     with suppress(KeyboardInterrupt):
         if earlier:
             evolution.resume(_survivors(earlier, space))
         with progress_bar(plan.verbose, lambda: space.progress) as show:
-            reason = evolution.run(trainer.stopping, show)
-        if plan.refiner and plan.hybrid.finishes:
-            trainer.stopping.deadline = plan.deadline
-            finish(trainer, problem, evolution.best, stages)
+            reason = evolution.run(evaluator.stopping, show)
+        if plan.finishes:
+            evaluator.stopping.deadline = plan.deadline
+            finish(evaluator, problem, evolution.best, stages)
         stop_reason = reason
 
     best, loss = _solution(evolution.best, space), loss_of(evolution.best)
@@ -64,16 +64,17 @@ def _train(
     outcome.best, outcome.loss, outcome.stop_reason = best, loss, stop_reason
     outcome.history, outcome.population = evolution.history, population
     outcome.memory, outcome.setting = space.memory, setting
+    outcome.attributes = plan.algorithm.fitted_attributes(space)
     outcome.structure_cost = space.structure_cost(best.structure)
     outcome.loss_curve += curve
-    outcome.n_evaluations += trainer.n_evaluations
-    outcome.n_steps += trainer.n_steps
-    for size, least in [*trainer.least_losses.items(), (best.structure.n_hidden, loss)]:
+    outcome.n_evaluations += evaluator.n_evaluations
+    outcome.n_steps += evaluator.n_steps
+    for size, least in [*evaluator.least_losses.items(), (best.structure.n_hidden, loss)]:
         outcome.least_losses[size] = min(least, outcome.least_losses.get(size, np.inf))
     return outcome
 
 
-def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
+def _evaluator(problem: Problem, plan: Plan, rng: np.random.Generator) -> Evaluator:
     regression_graph = problem.topology == "graph" and problem.classes is None
     if regression_graph and problem.rows.count_repeated_settings() >= _LEAST_SETTINGS:
         # Replicates agree with each other, which is no evidence for a shape between them.
@@ -91,7 +92,7 @@ def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
         n_generations=budget.n_generations,
         random_state=rng,
     )
-    share = _SEARCH_SHARE if plan.refiner and plan.hybrid.finishes else 1
+    share = _SEARCH_SHARE if plan.finishes else 1
     stopping = Stopping(
         budget.n_generations,
         budget.n_iter_no_change,
@@ -103,7 +104,7 @@ def _trainer(problem: Problem, plan: Plan, rng: np.random.Generator) -> Trainer:
         budget.least_gain,
         logarithmic=problem.alpha is None and problem.loss == "squared_error",
     )
-    return Trainer(toolbox, plan.refiner, plan.alpha, stopping)
+    return Evaluator(toolbox, plan.refiner, plan.alpha, stopping)
 
 
 def _setting(plan: Plan, space: Space) -> str:

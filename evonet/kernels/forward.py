@@ -80,7 +80,7 @@ def population_errors(
     )
     nothing = values[:0]
     for t in range(len(tiles.inputs)):
-        inputs, targets, shares = tiles.inputs[t], tiles.targets[t], tiles.weights[t]
+        inputs, targets, sample_weight = tiles.inputs[t], tiles.targets[t], tiles.sample_weight[t]
         count, first = rows_in_tile(tiles, t), 0
         for node in range(len(inputs)):
             multiply(inputs, node, inputs, np.intp(0), count, values, node)
@@ -90,6 +90,6 @@ def population_errors(
             program = programs[starts[i] :]
             forward(program, weights[first:], nothing, values, nothing, count)
             outputs = values[program[N_NODES] - m : program[N_NODES]]
-            errors[i] += finish(loss, outputs, targets, shares, count)
+            errors[i] += finish(loss, outputs, targets, sample_weight, count)
             first += program[N_WEIGHTS]
     return errors

@@ -9,7 +9,7 @@ from evonet.search.individual import Individual
 
 
 @dataclass(eq=False)
-class Run:
+class SearchState:
     """A search's random numbers, and where it has got to."""
 
     rng: np.random.Generator
