@@ -28,10 +28,11 @@ class _Block:
         self, inputs: np.ndarray, weights: np.ndarray, alphas: np.ndarray, curvature: np.ndarray
     ) -> None:
         self.spread = np.maximum(alphas, _LEAST_ALPHA)[:, None] ** -0.5
-        table = inputs * np.sqrt(weights / weights.sum())[:, None] * self.spread.T
+        table = inputs * np.sqrt(weights / weights.sum())[:, None]
+        table *= self.spread.T
         values, self.left = _leading_moments(table)
         self.n_lesser = max(min(table.shape) - len(values), 0)
-        unexplained = max(np.vdot(table, table) - values.sum(), 0.0)
+        unexplained = max(np.einsum("ij,ij", table, table) - values.sum(), 0.0)
         strengths, self.right = np.linalg.eigh(curvature)
         strengths = np.maximum(strengths, 0)
         self.ratios = np.outer(values, strengths)

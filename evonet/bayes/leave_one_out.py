@@ -19,7 +19,8 @@ def leave_one_out(posterior: Posterior) -> np.ndarray:
     step is v·g/(1 − v·c). With several outputs, these are taken along the slope's direction.
     """
     data = posterior.objective.data
-    trace, (_, targets, sample_weight) = posterior.objective.trace(posterior.weights), data.lines
+    trace = posterior.objective.trace(posterior.weights, every_input=False)
+    _, targets, sample_weight = data.lines
     sums, activation = trace.values[-data.n_outputs :], data.output_activation
     outputs = OUTPUT_ACTIVATIONS[activation](sums.T).T
     slopes, curvatures = outputs - targets, np.ones_like(outputs)

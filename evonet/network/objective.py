@@ -13,12 +13,13 @@ from evonet.kernels.sharing import share_units
 from evonet.kernels.tiles import TILE, Tiles
 from evonet.network.functions import LOSS_CODES, NOTHING, padded
 from evonet.network.rows import Rows
-from evonet.network.structure import Structure
+from evonet.network.structure import BIAS, Structure
 from evonet.network.threads import thread_map
 
 _MOST_BLOCKS = 16
 _MOST_COMMON_UNITS = 128  # so that their values stay in the cache
-_LEAST_BLOCK_ROWS = 4096
+_LEAST_BLOCK_ROWS = 2048
+_LEAST_SHARED_WORK = 10**7  # in multiplications; less is not worth another thread
 
 
 class TrainingSet:
@@ -110,14 +111,18 @@ class Objective:
         blocks = self.data.blocks
         if len(blocks) == 1:
             return self._derivatives(weights, curvature, blocks[0])
-        parts = thread_map(partial(self._derivatives, weights, curvature), blocks)
+        work = self.data.n_rows * len(weights) * (len(weights) + 40 if curvature else 40)
+        mapping = thread_map if work > _LEAST_SHARED_WORK else map
+        parts = mapping(partial(self._derivatives, weights, curvature), blocks)
         return Derivatives(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
 
-    def trace(self, weights: np.ndarray) -> Trace:
+    def trace(self, weights: np.ndarray, every_input: bool = True) -> Trace:
+        """Without ``every_input``, the lines of unused inputs are left unset, which saves time."""
         structure, inputs = self.structure, self.data.lines.inputs
         n_units, m = len(structure.units), structure.n_outputs
         lines = np.empty((structure.n_nodes + m * n_units, inputs.shape[1]))
-        lines[: len(inputs)] = inputs
+        filled = slice(len(inputs)) if every_input else np.append(BIAS, structure.used_inputs + 1)
+        lines[filled] = inputs[filled]
         lines[len(inputs) :, -32:] = 0  # narrow vectors do not reach the end of the padding
         differentiate(
             self.data.tiles, structure.program, weights, self.data.loss_code,

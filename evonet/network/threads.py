@@ -21,9 +21,19 @@ _running_fits = 0
 
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """Map over the threads of the enclosing ``using_threads``; from one of them, map plainly."""
-    pool = getattr(_local, "pool", None)
-    return list(pool.map(function, items) if pool and len(items) > 1 else map(function, items))
+    """Map over the threads of the enclosing ``using_threads``.
+
+    The caller does every item that no other thread has begun. So maps can be nested, and a thread
+    that is done with its own items helps with the parts of another's.
+    """
+    if (pool := getattr(_local, "pool", None)) is None or len(items) < 2:
+        return list(map(function, items))
+    offered = [pool.submit(function, item) for item in items[:0:-1]][::-1]
+    results = {0: function(items[0])}
+    for index, future in enumerate(offered, 1):
+        if future.cancel():
+            results[index] = function(items[index])
+    return [results[i] if i in results else offered[i - 1].result() for i in range(len(items))]
 
 
 @contextmanager
@@ -33,7 +43,11 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
     with parallel_config(backend="threading"):
         count = 1 if nested else effective_n_jobs(n_jobs or 1)
     outer = getattr(_local, "pool", None)
-    _local.pool = pool = ThreadPoolExecutor(count) if count > 1 else None
+    _local.pool = pool = (
+        ThreadPoolExecutor(count - 1, initializer=lambda: setattr(_local, "pool", pool))
+        if count > 1
+        else None
+    )
     try:
         with _serial_blas():
             yield

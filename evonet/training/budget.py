@@ -19,9 +19,9 @@ _SEARCH_ROWS, _LONG_TABLE = 2048, 10_000  # past so many rows, the sample grows,
 _LINEAGES = 6
 _LEAST_GAIN = 3e-3  # a graph can go on making smaller gains almost without end
 # In children without a gain. A close fit can still gain a factor, and a noisy one a few percent.
-_PATIENCE, _MORE_PATIENCE = 24, 48
+_PATIENCE, _MORE_PATIENCE = 10, 34
 # A label says less than a number does, so gains come more slowly and need more rows.
-_CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 4, 2, 2.5
+_CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 4, 2, 4.0
 
 
 class Budget(NamedTuple):

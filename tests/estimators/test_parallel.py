@@ -1,5 +1,6 @@
 import multiprocessing
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -41,13 +42,21 @@ def test_a_fit_works_after_a_fork():
         assert np.array_equal(pool.apply_async(predictions, [2]).get(timeout=120), expected)
 
 
+def test_nested_maps_keep_their_order_and_pass_an_error_on():
+    with using_threads(3):
+        table = thread_map(lambda i: thread_map(lambda j: 10 * i + j, range(10)), range(10))
+        assert np.ravel(table).tolist() == list(range(100))
+        with pytest.raises(ZeroDivisionError):
+            thread_map(lambda i: time.sleep(0.01) or 1 / (i - 7), range(8))
+
+
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_inside_a_parallel_loop_a_fit_starts_no_threads(backend):
     def stays_on_its_thread():
         with using_threads(2):
-            return set(thread_map(lambda _: threading.get_ident(), range(8))) == {
-                threading.get_ident()
-            }
+            return set(
+                thread_map(lambda _: time.sleep(0.01) or threading.get_ident(), range(8))
+            ) == {threading.get_ident()}
 
     assert not stays_on_its_thread()
     assert all(Parallel(2, backend=backend)(delayed(stays_on_its_thread)() for _ in range(2)))

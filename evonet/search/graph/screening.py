@@ -26,10 +26,23 @@ def pick(items: Sequence[Item], rng: np.random.Generator) -> Item:
     return items[int(rng.random() * len(items))]
 
 
+def moments(lines: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each line's mean and standard deviation."""
+    means = lines @ shares
+    variances = np.square(lines) @ shares - means * means
+    return means, np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
+
+
 class Parent:
     """A refined graph, row by row. It is worked out once, and serves all the graph's children."""
 
-    def __init__(self, posterior: ExactPosterior, kinds: Sequence[str], n_columns: int) -> None:
+    def __init__(
+        self,
+        posterior: ExactPosterior,
+        kinds: Sequence[str],
+        n_columns: int,
+        input_moments: np.ndarray,
+    ) -> None:
         objective, weights = posterior.objective, posterior.weights
         self.posterior, self.structure = posterior, objective.structure
         self.kinds, self.n_columns = kinds, n_columns
@@ -37,7 +50,8 @@ class Parent:
         self.values, self.slopes, self.reach = Sensitivity.of(objective, weights)
         self.shares = objective.data.lines.sample_weight / objective.data.total_weight
         self.n_rows = objective.data.n_rows
-        self.means, self.deviations = self.moments(self.values)
+        of_units = moments(self.values[self.structure.first_unit :], self.shares)
+        self.means, self.deviations = np.hstack([input_moments, of_units])
         hidden = range(self.structure.first_unit, self.structure.first_output)
         self.used = [*(self.structure.used_inputs + 1).tolist(), *hidden]
         self.summing = [node for node in hidden if self.draft.kinds[node] != "product"]
@@ -66,12 +80,6 @@ class Parent:
         new = change not in self.tried
         self.tried.add(change)
         return new
-
-    def moments(self, lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each line's mean and standard deviation."""
-        means = lines @ self.shares
-        variances = np.square(lines) @ self.shares - means * means
-        return means, np.sqrt(np.maximum(variances, _LEAST_DEVIATION**2))
 
     def random_target(self, rng: np.random.Generator) -> int:
         """An output or a hidden unit, to give a new link."""

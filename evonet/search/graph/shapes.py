@@ -6,7 +6,7 @@ import numpy as np
 
 from evonet.network.functions import activated
 from evonet.network.structure import BIAS
-from evonet.search.graph.screening import Parent, pick
+from evonet.search.graph.screening import Parent, moments, pick
 
 # How often each kind is tried, and the least and the greatest deviation of its sum.
 _KINDS = {
@@ -38,7 +38,7 @@ class Shapes(NamedTuple):
         cls, parent: Parent, kind: str, directions: np.ndarray, rng: np.random.Generator
     ) -> "Shapes":
         """Each bends near some row."""
-        (_, low, high), (means, deviations) = _KINDS[kind], parent.moments(directions)
+        (_, low, high), (means, deviations) = _KINDS[kind], moments(directions, parent.shares)
         sharpness, sign, place = rng.random((3, len(directions)))
         gains = np.copysign(low * (high / low) ** sharpness**1.5, sign - 0.5) / deviations
         rows = np.arange(len(directions)), (place * parent.n_rows).astype(np.intp)

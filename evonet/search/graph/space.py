@@ -16,7 +16,7 @@ from evonet.network.structure import Structure
 from evonet.refinement import LM, Descent
 from evonet.search.graph.cost import graph_cost
 from evonet.search.graph.founders import PLANS, founders
-from evonet.search.graph.screening import Parent
+from evonet.search.graph.screening import Parent, moments
 from evonet.search.individual import Individual
 from evonet.search.space import Space
 
@@ -108,7 +108,11 @@ class GraphSpace(Space):
     @cached_property
     def _parent(self) -> Any:
         kinds, n_columns = self.problem.bounds.kinds, self.problem.n_inputs
-        return lru_cache(_REMEMBERED)(lambda posterior: Parent(posterior, kinds, n_columns))
+        inputs, _, sample_weight = self.problem.data.lines
+        of_inputs = np.array(moments(inputs, sample_weight / sample_weight.sum()))
+        return lru_cache(_REMEMBERED)(
+            lambda posterior: Parent(posterior, kinds, n_columns, of_inputs)
+        )
 
     @cached_property
     def _cost(self) -> Any:
