@@ -52,8 +52,11 @@ class Space(SearchState, ABC):
     def admits(self, structure: Structure) -> bool: ...
 
     @abstractmethod
-    def is_wide(self, structure: Structure) -> bool:
-        """Whether the whole Gauss-Newton matrix costs more time than its better steps save."""
+    def is_wide(self, structure: Structure, rough: bool = True) -> bool:
+        """Whether the whole Gauss-Newton matrix costs more time than its better steps save.
+
+        A ``rough`` refinement only ranks a network, and need not end at its best weights.
+        """
 
     @abstractmethod
     def structure_cost(self, structure: Structure) -> float:
@@ -144,9 +147,9 @@ class LayerSpace(Space):
         (low, high), size = self.sizes, structure.n_hidden // self.layers.n_layers
         return low <= size <= high and structure == self.layers.structure(size)
 
-    def is_wide(self, structure: Structure) -> bool:
+    def is_wide(self, structure: Structure, rough: bool = True) -> bool:
         """Decided by the largest network of the search, so that all are judged alike."""
-        return has_wide_layers(self.problem)
+        return has_wide_layers(self.problem, rough)
 
     def structure_cost(self, structure: Structure) -> float:
         return criteria.cost_of_layers(structure, self.problem.data.squared)
@@ -188,8 +191,10 @@ class LayerSpace(Space):
         return shape
 
 
-def has_wide_layers(problem: Problem) -> bool:
+def has_wide_layers(problem: Problem, rough: bool = True) -> bool:
     layers, (_, largest) = problem.bounds.layers, problem.bounds.sizes
     # Exact steps pay most in regression, where a fit can be right to several digits.
     most_weights = 1000 if problem.output_activation == "identity" else 400
-    return layers.unit_length > 28 or layers.length(largest) > most_weights
+    # The classic methods, which have a fixed penalty, keep to the LM of their sources.
+    most_links = 16 if rough and problem.alpha is None else 28
+    return layers.unit_length > most_links or layers.length(largest) > most_weights

@@ -46,11 +46,11 @@ class Evaluator:
 
     def refine(self, individuals: list[Individual], steps: int) -> None:
         """Improve each individual in place, and evaluate it."""
-        space, descents = self.space, []
+        space, descents, rough = self.space, [], steps < self.refiner.max_iter
         for individual in individuals:
             objective = Objective(space.problem.data, space.structure(individual))
             descents.append(
-                self.descent(objective, space.weights(individual), individual.prior, steps)
+                self.descent(objective, space.weights(individual), individual.prior, steps, rough)
             )
             descents[-1].goal = space.goal(individual)
         for individual, descent in zip(individuals, self.descend(descents), strict=True):
@@ -60,11 +60,16 @@ class Evaluator:
         self.evaluate(individuals)
 
     def descent(
-        self, objective: Objective, weights: np.ndarray, prior: Prior | None, steps: int
+        self,
+        objective: Objective,
+        weights: np.ndarray,
+        prior: Prior | None,
+        steps: int,
+        rough: bool,
     ) -> Descent:
         prior = (prior or self.space.first_prior) if self.alpha is None else Prior.fixed(self.alpha)
         target, out_of_time = self.stopping.target_loss or 0.0, self.stopping.out_of_time
-        wide = self.space.is_wide(objective.structure)
+        wide = self.space.is_wide(objective.structure, rough)
         return Descent(objective, weights, prior, steps, target, out_of_time, wide)
 
     def descend(self, descents: list[Descent]) -> list[Descent]:

@@ -34,7 +34,9 @@ def finish(
         n_rows *= _GROWTH
         if 2.5 * n_rows >= problem.n_rows or evaluator.stopping.out_of_time():
             n_rows = problem.n_rows
-        stages.append(descent := evaluator.descent(whole.sample(n_rows), weights, prior, steps))
+        stages.append(
+            descent := evaluator.descent(whole.sample(n_rows), weights, prior, steps, rough=False)
+        )
         descent.loss = loss
         evaluator.descend([descent])
         weights, prior, loss = descent.weights, descent.learnt_prior, descent.loss

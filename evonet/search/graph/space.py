@@ -47,7 +47,7 @@ class GraphSpace(Space):
         bounds = self.problem.bounds
         return bounds.allow(structure) and all(u.kind in bounds.kinds for u in structure.hidden)
 
-    def is_wide(self, structure: Structure) -> bool:
+    def is_wide(self, structure: Structure, rough: bool = True) -> bool:
         return structure.n_weights > _MOST_EXACT_WEIGHTS
 
     def structure_cost(self, structure: Structure) -> float:
