@@ -14,6 +14,7 @@ BENCHMARKS = [
     "accuracy",
     "methods",
     "ablation",
+    "ensemble",
     "robustness",
     "intervals",
     "settings",
@@ -26,9 +27,10 @@ BENCHMARKS = [
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
-        "python -m experiments", description="Run a study or a benchmark."
+        "python -m experiments",
+        description="Run a study or a benchmark, or draw the manual's figures.",
     )
-    parser.add_argument("name", choices=STUDIES + BENCHMARKS)
+    parser.add_argument("name", choices=[*STUDIES, *BENCHMARKS, "manual"])
     parser.add_argument(
         "--data", type=Path, help="the public tables; without it, bundled or generated ones"
     )
@@ -40,10 +42,9 @@ def main(arguments: list[str] | None = None) -> None:
     if options.data and not options.data.is_dir():
         parser.error(f"--data {options.data} is not a folder")
     warnings.simplefilter("ignore", NoSkillWarning)  # the tables show where a fit has failed
-    kind = "studies" if options.name in STUDIES else "benchmarks"
-    import_module(f"experiments.{kind}.{options.name}").run(
-        Setting(options.data, options.out, options.quick)
-    )
+    folder = "studies." if options.name in STUDIES else "benchmarks." * (options.name in BENCHMARKS)
+    module = import_module(f"experiments.{folder}{options.name}")
+    module.run(Setting(options.data, options.out, options.quick))
 
 
 if __name__ == "__main__":

@@ -2,16 +2,13 @@
 
 import ast
 import re
-import shlex
 
 import pytest
-from typer.testing import CliRunner
 
-from evonet.cli import app
+from experiments.manual import run_examples
 from tests.samples import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
 
 
 @pytest.mark.slow
@@ -20,15 +17,7 @@ EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
 )
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples, names = EXAMPLE.findall(page.read_text("utf-8")), {}
-    assert examples
-    for language, code in examples:
-        if language == "python":
-            exec(code, names)
-            continue
-        for command in re.findall("^evonet (.*)", code, re.M):
-            result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
-            assert result.exit_code == 0, result.output
+    assert run_examples(page)
 
 
 def test_every_link_leads_to_a_file():

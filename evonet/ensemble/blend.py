@@ -34,4 +34,4 @@ class Blend:
         if self.radial is None:
             return 0.0
         shortfall = np.maximum(self.usual_closeness - self.radial.nearest_closeness(X), 0)
-        return 2 * np.outer(shortfall, np.square(self.amplitudes))  # the rise in the variogram
+        return 2 * np.square(np.outer(shortfall**0.5, self.amplitudes))  # the rise in the variogram

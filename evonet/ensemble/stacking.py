@@ -24,13 +24,14 @@ class Stack(NamedTuple):
 def stack_targets(rows: Rows, mean: np.ndarray, radial: np.ndarray, luck: float) -> Stack:
     """By least squares, with gains that add up to 1. New rows will not have the mean's luck."""
     _, actual, sample_weight = rows
-    misses, lead = actual - mean, radial - mean
-    own, spread = sample_weight @ np.square(misses), sample_weight @ np.square(lead) + 1e-300
+    unit = np.abs(actual - mean).max(axis=0) + np.abs(radial - mean).max(axis=0) + 1e-300
+    misses, lead = (actual - mean) / unit, (radial - mean) / unit  # so that no square overflows
+    own, spread = sample_weight @ np.square(misses), sample_weight @ np.square(lead) + 1e-30
     excess = own * np.expm1(2 * luck)
     gains = np.clip((sample_weight @ (misses * lead) + excess / 2) / spread, 0, 1)
     left = sample_weight @ np.square(misses - gains * lead) + (1 - gains) * excess
     gains *= left < (own + excess) * np.exp(-2 * LEAST_GAIN / sample_weight.sum())
-    return Stack(1 - gains, gains, mean + gains * lead)
+    return Stack(1 - gains, gains, mean + gains * lead * unit)
 
 
 def stack_classes(rows: Rows, mean: np.ndarray, radial: np.ndarray, floor: float) -> Stack:

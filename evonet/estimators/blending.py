@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.kriging import Kriged, krige
+from evonet.ensemble.radial import RadialLayer
 from evonet.ensemble.stacking import LEAST_GAIN, stack_classes, stack_targets
 from evonet.estimators.results import Tested, each_class
 from evonet.network.rows import Rows
@@ -17,7 +18,7 @@ from evonet.uncertainty.tails import LEVEL
 # A member's share falls as a power of its held-out error. More rows measure that error better, so
 # the power is the root of their number over this.
 _ROWS_PER_POWER = 16
-_MOST_COLUMNS, _LEAST_ROWS = 100, 20
+_LEAST_ROWS, _MOST_COLUMNS, _ROWS_PER_INPUT = 20, 100, 5
 _CENTRES_IN_A_SECOND = 2000  # of max_time; their cost grows as the cube of their number
 
 
@@ -48,12 +49,14 @@ def blend_of(problem: Problem, members: list[Tested], max_time: float | None) ->
         ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ lucks))
         theirs = (shares * np.exp(lucks)) @ [_usual_miss(held, own) for own in outputs]
         narrowing = np.divide(ours, theirs, np.ones_like(ours), where=theirs > 0)
-    skills = skill(rows, held, stack.outputs, classifies)
+    skills = shares @ [member.fit.skills for member in members]
     blend = Blend(shares, stack.mean_gains, None, skills, narrowing, np.zeros_like(narrowing), 0.0)
     if not (kriged and stack.radial_gains.any()):
         return blend
+    luck = np.exp(2 * LEAST_GAIN / held.sample_weight.sum())  # of tuning on the held-out rows
     return replace(
         blend,
+        skills=1 - luck * (1 - skill(rows, held, stack.outputs, classifies)),
         radial=kriged.layer.times(stack.radial_gains),
         amplitudes=kriged.amplitudes * np.sqrt(stack.radial_gains),
         usual_closeness=kriged.usual_closeness,
@@ -64,19 +67,35 @@ def _radial_layer(
     problem: Problem, rows: Rows, members: list[Tested], n_centres: int
 ) -> Kriged | None:
     """None where the layer could break a bound that the networks keep to, or finds nothing."""
-    network = members[0].fit.network
-    bounded = network.targets.transforms or network.output_activation != "identity"
-    varying = np.flatnonzero(np.ptp(rows.inputs[:n_centres], axis=0))
-    if (bounded and problem.classes is None) or problem.n_rows < _LEAST_ROWS or not len(varying):
+    (first, held), classifies = members[0], problem.classes is not None
+    bounded = first.network.targets.transforms or first.network.output_activation != "identity"
+    columns = _columns(problem, members, n_centres)
+    if (bounded and not classifies) or problem.n_rows < _LEAST_ROWS or not len(columns):
         return None
-    strengths = np.sum([fit.network.strengths(problem.n_inputs) for fit, _ in members], axis=0)
-    columns = np.sort(varying[np.argsort(-strengths[varying], kind="stable")[:_MOST_COLUMNS]])
-    held, classifies = members[0].held, problem.classes is not None
-    kriged = krige(rows, n_centres, problem.input_scaling, columns, held.folds, classifies)
+
+    def layer_on(own: Rows, count: int) -> Kriged:
+        return krige(own.head(count), problem.input_scaling, columns, classifies)
+
+    kriged = layer_on(rows, n_centres)
+    if held.folds:  # these layers are half as large, or they would take most of the time
+        layers = (layer_on(rows.take(train), n_centres // 2).layer for train, _ in held.folds)
+        tests = (rows.inputs[test] for _, test in held.folds)
+        kriged = kriged._replace(held_out=np.vstack([*map(RadialLayer.predict, layers, tests)]))
     # A layer that finds nothing could still win a share, by drawing the members to their mean.
     tested = rows.take(held.rows[: len(kriged.held_out)])
     skills = skill(rows, tested, kriged.held_out[: len(held.rows)], classifies=False)
     return kriged if skills.max() * tested.sample_weight.sum() / 2 > LEAST_GAIN else None
+
+
+def _columns(problem: Problem, members: list[Tested], n_centres: int) -> np.ndarray:
+    """Those that the radial layer may use. The members choose them from a wide table, but only from
+    a long one: in a short one they choose noise, which would then look good on every row."""
+    varying = np.flatnonzero(np.ptp(problem.rows.inputs[:n_centres], axis=0))
+    if len(varying) <= _MOST_COLUMNS:
+        return varying
+    strengths = np.sum([fit.network.strengths(problem.n_inputs) for fit, _ in members], axis=0)
+    count = _MOST_COLUMNS if problem.n_rows >= _ROWS_PER_INPUT * len(varying) else 0
+    return np.sort(varying[np.argsort(-strengths[varying], kind="stable")[:count]])
 
 
 def _usual_miss(held: Rows, outputs: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any
 
 Record = dict[str, Any]
 _LEAST_LOSS = 1e-4  # a closer fit earns no more patience
+_NO_FIT = 0.9  # above this loss nothing is found yet, and the first find may need a lucky change
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Stopping:
         if record[watched] + self.least_gain * scale < self._lowest:
             self._lowest, self._stalled = record[watched], 0
         decades = -math.log10(min(max(record["loss"], _LEAST_LOSS), 1))
+        if self.logarithmic and record["loss"] > _NO_FIT:
+            decades = 1
         patience = (self.n_iter_no_change or math.inf) + self.more_patience * decades
         reasons = {
             "callback": self.callback is not None and self.callback(dict(record)),

@@ -52,7 +52,7 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
         chances = (np.sum(actual * guess, axis=1, keepdims=True) for guess in guesses)
         ours, constant = (-sample_weight @ np.log(own + 1e-12) for own in chances)
     else:
-        unit = np.abs(actual - guesses[1]).max(axis=0) + 1e-300  # so that no square overflows
+        unit = np.ptp(np.vstack([actual, *guesses]), axis=0) + 1e-300  # so no square overflows
         ours, constant = (sample_weight @ np.square((actual - guess) / unit) for guess in guesses)
     # A constant target is predicted perfectly.
     return np.where(

@@ -1,4 +1,4 @@
-"""The default on real tables, beside CatBoost and the other peers, and beside published figures."""
+"""The default and the ensemble on real tables, beside their peers and published figures."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,6 +17,7 @@ from experiments.measuring import clipped_mean, geometric_mean, mean_over, trial
 from experiments.setting import Setting, new_figure, show
 
 _SHORT = 15
+_LABELS = "one network", "n_ensemble=8"
 
 
 def _models(task: str, quick: bool) -> dict[str, Any]:
@@ -29,6 +30,7 @@ def _models(task: str, quick: bool) -> dict[str, Any]:
         "MLP": scikit_mlp(task),
         "trees": rivals.catboost(task) if real else boosting(random_state=0),
         "evonet": kind(random_state=0),
+        "ensemble": kind(n_ensemble=8, random_state=0),
         "layers": kind(topology="layers", random_state=0),
     }
     if regression and find_spec("pyoperon") and not quick:
@@ -41,11 +43,16 @@ def run(setting: Setting) -> None:
     figure = new_figure(10, 4.2)
     for ax, task in zip(figure.subplots(1, 2), ESTIMATORS, strict=True):
         ratios = _suite(task, tables.suite(setting.data, task), setting.quick)
-        ratios = ratios.sort_values(ascending=False)
-        ax.barh(ratios.index, ratios)
+        ratios = ratios.sort_values(_LABELS[1], ascending=False)
+        for label, marker in zip(_LABELS, "os", strict=True):
+            ax.plot(ratios[label], ratios.index, marker, label=label)
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.grid(axis="y", alpha=0.3)
+        ax.legend(loc="lower left")
         ax.axvline(1, color="black", linewidth=0.8)
         measure = "RMSE" if task == "regression" else "log-loss"
-        ax.set_xlabel(f"{measure} relative to boosted trees; less is better")
+        ax.set_xlabel(f"{measure} relative to boosted trees; left is better")
     setting.save(figure, "accuracy")
     if setting.data and not setting.quick:
         for task, names in tables.UNTUNED.items():
@@ -55,8 +62,8 @@ def run(setting: Setting) -> None:
         _standard_splits(setting.data)
 
 
-def _suite(title: str, suite: list[tables.Table], quick: bool) -> pd.Series:
-    """Show the suite's figures, and return the default's ratios to the trees."""
+def _suite(title: str, suite: list[tables.Table], quick: bool) -> pd.DataFrame:
+    """Show the suite's figures, and return the default's and the ensemble's ratios to the trees."""
     count = 1 if quick else None
     table = pd.DataFrame({one.name: _figures(one, count, quick) for one in suite[:count]}).T
     losses = [name for name in table if " / " in name and not name.startswith("time")]
@@ -70,9 +77,9 @@ def _suite(title: str, suite: list[tables.Table], quick: bool) -> pd.Series:
         ),
         "median": table[[*losses, "weights"]].median(),
     }
-    ratios = table["evonet / trees"]
+    ratios = table[["evonet / trees", "ensemble / trees"]].set_axis(_LABELS, axis=1)
     show(f"Held-out RMSE or log-loss: {title}", pd.concat([table, pd.DataFrame(summary).T]))
-    print(f"evonet beats the trees on {(ratios < 1).sum()} of {len(ratios)}.")
+    print(f"Wins against the trees, of {len(ratios)}: {(ratios < 1).sum().to_dict()}")
     return ratios
 
 
@@ -86,18 +93,22 @@ def _figures(table: tables.Table, n_splits: int | None, quick: bool) -> dict[str
     loss, seconds = (
         {name: run[key].mean() for name, run in runs.items()} for key in ("loss", "seconds")
     )
-    figures = {name: loss[name] for name in ("linear", "MLP", "trees", "evonet")} | {
+    figures = {name: loss[name] for name in ("linear", "MLP", "trees", "evonet", "ensemble")} | {
         "weights": runs["evonet"].weights.median(),
         "evonet / trees": loss["evonet"] / loss["trees"],
         "worst split": (runs["evonet"].loss / runs["trees"].loss).max(),
+        "ensemble / trees": loss["ensemble"] / loss["trees"],
+        "its worst split": (runs["ensemble"].loss / runs["trees"].loss).max(),
         "layers / trees": loss["layers"] / loss["trees"],
         "time / trees": seconds["evonet"] / seconds["trees"],
+        "time of ensemble / trees": seconds["ensemble"] / seconds["trees"],
         "time of layers / MLP": seconds["layers"] / seconds["MLP"],
     }
     if "Operon" in loss:
         figures[f"{_SHORT} weights / Operon"] = loss["short"] / loss["Operon"]
     if table.task == "regression":
         figures["% inside 90%"] = runs["evonet"].coverage.mean()
+        figures["ensemble's % inside 90%"] = runs["ensemble"].coverage.mean()
     return figures
 
 
@@ -126,7 +137,10 @@ def _standard_splits(data: Path) -> None:
         tests = [np.array(line.split(), int) for line in lines]
         splits = [(np.delete(np.arange(len(table.y)), test), test) for test in tests]
         rows[name] = {
-            "evonet": mean_over(ESTIMATORS["regression"](random_state=0), table, splits).loss
+            label: mean_over(
+                ESTIMATORS["regression"](n_ensemble=n, random_state=0), table, splits
+            ).loss
+            for label, n in zip(_LABELS, (1, 8), strict=True)
         }
     show(
         "RMSE on the 20 standard splits",

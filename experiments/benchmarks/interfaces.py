@@ -51,6 +51,7 @@ def run(setting: Setting) -> None:
                 "predict out/model.json table.csv --out predicted.csv",
                 *(f"export out/model.json --to {kind} --out exported" for kind in FORMATS),
                 "optimize out/model.json --goal max",
+                "fit table.csv --ensemble 8 --out out",
                 "compare table.csv --out out",
             ]
         columns = {}

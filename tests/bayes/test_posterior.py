@@ -30,7 +30,7 @@ def refined(objective, start, prior):
 def test_the_evidence_of_a_line_is_that_of_its_normal_targets(kind, monkeypatch):
     monkeypatch.setattr(priors, "_SQUARED_ERROR", priors._SQUARED_ERROR._replace(freedom=1e12))
     data = random_data(12, 3, 1, "squared_error", "identity")
-    data = data.on(data.rows._replace(weights=np.ones(12)))
+    data = data.on(data.rows._replace(sample_weight=np.ones(12)))
     objective, prior, y = Objective(data, line(3)), Prior.first(data), data.rows.targets[:, 0]
     design = np.column_stack([np.ones(12), data.rows.inputs])
     alphas = prior.penalty(objective, np.zeros(4)).alphas

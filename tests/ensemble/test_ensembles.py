@@ -1,5 +1,7 @@
 """What users get from ``n_ensemble``, on generated tables."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -46,7 +48,7 @@ def test_rows_that_share_a_value_help_each_other_as_they_do_under_trees(seed):
     model, trees = (
         m.fit(X[:500], y[:500]) for m in (ensemble(seed), HistGradientBoostingRegressor())
     )
-    assert rmse(model, X[500:], y[500:]) < min(0.3, rmse(trees, X[500:], y[500:]))
+    assert rmse(model, X[500:], y[500:]) < min(0.4, 0.6 * rmse(trees, X[500:], y[500:]))
     assert 0.84 < coverage(model, X[500:], y[500:]) < 0.96
 
 
@@ -82,11 +84,20 @@ def test_a_checkerboard_is_learnt_better_than_by_one_network(seed):
 
 
 @seeds
-def test_noise_gets_no_radial_layer_and_a_warning(seed):
+@pytest.mark.parametrize("shape", [(200, 5), (120, 40), (60, 400)], ids=str)
+def test_noise_gets_no_radial_layer_and_shows_no_skill(shape, seed):
     rng = np.random.default_rng(seed)
-    with pytest.warns(NoSkillWarning):
-        model = ensemble(seed).fit(rng.normal(size=(200, 5)), rng.normal(size=200))
-    assert model.predictor_.radial is None
+    with warnings.catch_warnings(action="ignore", category=NoSkillWarning):
+        predictor = ensemble(seed).fit(rng.normal(size=shape), rng.normal(size=shape[0])).predictor_
+    assert predictor.radial is None and predictor.skills[0] < 0.1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_unit_of_the_target_does_not_matter(unit):
+    X, y, _ = days(0, 400)
+    model = ensemble().fit(X[:300], unit * y[:300])
+    assert np.std(model.predict(X[300:]) / unit - y[300:]) < 0.4
 
 
 def test_the_rows_that_robust_leaves_out_are_no_centres():

@@ -12,7 +12,6 @@ from evonet.ensemble.radial import Distance, RadialLayer
 from evonet.ensemble.stacking import stack_classes, stack_targets
 from evonet.network.rows import Rows
 from evonet.network.scaling import Scaling
-from evonet.uncertainty.folds import make_folds
 
 CAPS = np.array([np.inf, 0.4, np.inf])
 
@@ -29,9 +28,9 @@ def table(n_rows=70, n_targets=2, seed=0):
     return Rows(X, targets, rng.uniform(0.5, 2, n_rows))
 
 
-def kriged(rows, folds=()):
+def kriged(rows):
     scaling = Scaling.standard(rows.inputs, rows.sample_weight)
-    return krige(rows, 1000, scaling, np.arange(rows.inputs.shape[1]), list(folds), False)
+    return krige(rows, scaling, np.arange(rows.inputs.shape[1]), classifies=False)
 
 
 @given(st.integers(1, 70), st.integers(1, 40), st.integers(0, 99))
@@ -60,15 +59,13 @@ def test_the_gradient_is_that_of_the_evidence():
     assert np.linalg.eigvalsh(information).min() > 0
 
 
-@pytest.mark.parametrize("grouped", [False, True])
-def test_held_out_outputs_are_those_of_a_layer_without_the_rows(grouped):
+def test_held_out_outputs_are_those_of_a_layer_without_the_row():
     X, targets, weights = rows = table()
-    folds = make_folds(np.arange(70) // 7) if grouped else []
-    layer, held_out, *_ = kriged(rows, folds)
+    layer, held_out, *_ = kriged(rows)
     values, centred = closeness(layer.distance, X, X), targets - layer.biases
     noise = np.median((centred - values @ layer.weights) / layer.weights * weights[:, None])
     covariance, expected = values + np.diag(noise / weights), []
-    for train, test in folds or [(np.delete(np.arange(70), row), [row]) for row in range(70)]:
+    for train, test in [(np.delete(np.arange(70), row), [row]) for row in range(70)]:
         own = np.linalg.solve(covariance[np.ix_(train, train)], centred[train])
         expected.append(values[np.ix_(test, train)] @ own + layer.biases)
     np.testing.assert_allclose(held_out, np.vstack(expected), atol=1e-5)

@@ -80,7 +80,13 @@ def test_intervals_hold_on_random_walks():
 
 def test_known_drivers_sharpen_the_forecast_and_unknown_ones_widen_it():
     forecaster, y, X = driven()
-    assert np.sqrt(np.mean((forecaster.predict(48, X[-48:]) - y[-48:]) ** 2)) < 4
+    others = [Forecaster(random_state=seed).fit(y[:-48], X[:-48]) for seed in range(1, 5)]
+    errors = [
+        [np.mean((own.predict(48, given) - y[-48:]) ** 2) for given in (X[-48:], None)]
+        for own in (forecaster, *others)
+    ]
+    sharp, blunt = np.median(errors, axis=0)
+    assert sharp < blunt / 2
     known, unknown = (
         np.diff(forecaster.predict_interval(48, given), axis=0) for given in (X[-48:], None)
     )

@@ -86,8 +86,10 @@ def test_each_input_is_offered_the_transforms_that_suit_it():
 @pytest.mark.parametrize("squared", [False, True])
 def test_copies_are_no_evidence_but_counts_of_outcomes_are(squared):
     X = np.arange(300.0)[:, None]
-    assert Rows(X, X, np.full(300, 7.0)).as_evidence(squared).weights.sum() == pytest.approx(300)
-    assert Rows(X // 2, X % 2, np.full(300, 7.0)).as_evidence(squared).weights.sum() == 2100
+    assert Rows(X, X, np.full(300, 7.0)).as_evidence(squared).sample_weight.sum() == pytest.approx(
+        300
+    )
+    assert Rows(X // 2, X % 2, np.full(300, 7.0)).as_evidence(squared).sample_weight.sum() == 2100
 
 
 def test_rows_are_the_same_whether_shuffled_repeated_or_weighted():
