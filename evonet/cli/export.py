@@ -21,11 +21,14 @@ def export(
     The formula takes inputs in their own units; scaling and categories are inside it.
     """
     from evonet import exporting
+    from evonet.model import Model
     from evonet.storage import load
 
     fitted = load(model)
     spare_inputs([out] if out else [], model)
     result = exporting.export(fitted, to, out)
+    if to != "text" and (radial := Model.of(fitted).predictor.radial):
+        note(f"This ensemble's radial layer holds the inputs of {len(radial.centres):,} training rows.")
     if out:
         note(f"Wrote {out}.")
     elif isinstance(result, str):

@@ -8,7 +8,7 @@ from scipy.special import softmax
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.kriging import Kriged, krige
 from evonet.ensemble.radial import RadialLayer
-from evonet.ensemble.stacking import LEAST_GAIN, stack_classes, stack_targets
+from evonet.ensemble.stacking import LEAST_GAIN, Stack, stack_classes, stack_targets
 from evonet.estimators.results import Tested, each_class
 from evonet.network.rows import Rows
 from evonet.search import Problem
@@ -27,28 +27,12 @@ def blend_of(problem: Problem, members: list[Tested], max_time: float | None) ->
     count = min(len(member.held.rows) for member in members)
     power = np.sqrt(count / _ROWS_PER_POWER)
     shares = softmax([-power * member.log_error(problem) for member in members])
-    n_centres = int(
-        min(MOST_ROWS, _CENTRES_IN_A_SECOND * np.cbrt(max_time or np.inf) + _LEAST_ROWS)
-    )
     rows, classifies = problem.rows, problem.classes is not None
     rows = rows._replace(targets=each_class(rows.targets)) if classifies else rows
-    kriged = _radial_layer(problem, rows, members, n_centres)
+    kriged = _radial_layer(problem, rows, members, _n_centres(max_time))
+    held = rows.take(members[0].held.rows[: min(count, len(kriged.held_out)) if kriged else count])
+    stack, narrowing = _stacked(held, members, shares, kriged, classifies)
 
-    count = min(count, len(kriged.held_out)) if kriged else count
-    held = rows.take(members[0].held.rows[:count])
-    outputs = np.array([member.outputs[:count] for member in members])
-    lucks = np.array([member.held.luck for member in members])
-    mean = np.tensordot(shares, outputs, 1)
-    if classifies:
-        radial = kriged.held_out[:count] if kriged else np.zeros_like(mean)
-        stack = stack_classes(held, mean, radial, members[0].fit.least_probability)
-        narrowing = np.ones_like(stack.mean_gains)
-    else:
-        radial = kriged.held_out[:count] if kriged else mean
-        stack = stack_targets(held, mean, radial, shares @ lucks)
-        ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ lucks))
-        theirs = (shares * np.exp(lucks)) @ [_usual_miss(held, own) for own in outputs]
-        narrowing = np.divide(ours, theirs, np.ones_like(ours), where=theirs > 0)
     skills = shares @ [member.fit.skills for member in members]
     blend = Blend(shares, stack.mean_gains, None, skills, narrowing, np.zeros_like(narrowing), 0.0)
     if not (kriged and stack.radial_gains.any()):
@@ -61,6 +45,30 @@ def blend_of(problem: Problem, members: list[Tested], max_time: float | None) ->
         amplitudes=kriged.amplitudes * np.sqrt(stack.radial_gains),
         usual_closeness=kriged.usual_closeness,
     )
+
+
+def _stacked(
+    held: Rows, members: list[Tested], shares: np.ndarray, kriged: Kriged | None, classifies: bool
+) -> tuple[Stack, np.ndarray]:
+    """The gains, and the size of the blend's misses over that of the members'."""
+    count = len(held.targets)
+    outputs = np.array([member.outputs[:count] for member in members])
+    mean = np.tensordot(shares, outputs, 1)
+    if classifies:
+        radial = kriged.held_out[:count] if kriged else np.zeros_like(mean)
+        stack = stack_classes(held, mean, radial, members[0].fit.least_probability)
+        return stack, np.ones_like(stack.mean_gains)
+    lucks = np.array([member.held.luck for member in members])
+    stack = Stack(np.ones(mean.shape[1]), np.zeros(mean.shape[1]), mean)
+    if kriged:
+        stack = stack_targets(held, mean, kriged.held_out[:count], shares @ lucks)
+    ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ lucks))
+    theirs = (shares * np.exp(lucks)) @ [_usual_miss(held, own) for own in outputs]
+    return stack, np.divide(ours, theirs, np.ones_like(ours), where=theirs > 0)
+
+
+def _n_centres(max_time: float | None) -> int:
+    return int(min(MOST_ROWS, _LEAST_ROWS + _CENTRES_IN_A_SECOND * np.cbrt(max_time or np.inf)))
 
 
 def _radial_layer(

@@ -43,11 +43,10 @@ def using_threads(n_jobs: int | None) -> Iterator[None]:
     with parallel_config(backend="threading"):
         count = 1 if nested else effective_n_jobs(n_jobs or 1)
     outer = getattr(_local, "pool", None)
-    _local.pool = pool = (
-        ThreadPoolExecutor(count - 1, initializer=lambda: setattr(_local, "pool", pool))
-        if count > 1
-        else None
-    )
+    pool: ThreadPoolExecutor | None = None
+    if count > 1:  # the caller's own thread is one of them
+        pool = ThreadPoolExecutor(count - 1, initializer=lambda: setattr(_local, "pool", pool))
+    _local.pool = pool
     try:
         with _serial_blas():
             yield

@@ -17,6 +17,7 @@ from experiments.setting import Setting, show
 
 _FIT_MEMBERS = fitting.fit_members
 CHANGES: dict[str, Callable[[], AbstractContextManager[Any]]] = {
+    "whole": nullcontext,
     "no radial layer": lambda: patch.object(blending, "_radial_layer", lambda *_: None),
     "no levels in its distance": lambda: patch.object(distance, "_REPEATED", 0),
     "equal weights for the members": lambda: patch.object(blending, "_ROWS_PER_POWER", np.inf),
@@ -44,7 +45,7 @@ def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]
     kind, rows = ESTIMATORS[table.task], []
     for seed, split in enumerate(splits):
         row = {"one network": trial(kind(random_state=seed), table, *split)["loss"]}
-        for name, patched in {"whole": nullcontext, **CHANGES}.items():
+        for name, patched in CHANGES.items():
             with patched():
                 row[name] = trial(kind(n_ensemble=8, random_state=seed), table, *split)["loss"]
         rows.append(row)

@@ -140,6 +140,12 @@ def test_control_characters_do_not_reach_the_terminal(here):
     assert "\x1b" not in result.output and "[bold]" in result.stderr
 
 
+def test_an_export_says_when_it_holds_training_rows(here):
+    evonet.save(fitted("radial")[0], "radial.json")
+    assert "300 training rows" in run("export radial.json --to c").stderr
+    assert not run("export out/model.json --to c").stderr
+
+
 def test_export_and_optimize(here):
     assert run("export out/model.json --to python").stdout == evonet.export(
         evonet.load("out/model.json")

@@ -75,6 +75,17 @@ def test_an_exact_law_is_not_spoilt_by_the_other_members(seed):
 
 
 @seeds
+@pytest.mark.parametrize("parameters", [{}, {"output_activation": "logistic"}], ids=["log", "bounded"])
+def test_without_a_radial_layer_it_is_the_weighted_mean_of_its_members(parameters, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.uniform(1, 9, (60, 3))
+    y = X[:, 0] ** 4 * X[:, 1] * rng.lognormal(0, 0.1, 60)
+    model = ensemble(seed, **parameters).fit(X, y)
+    mean = model.predictor_.shares @ [member.predict(X) for member in model.estimators_]
+    np.testing.assert_allclose(model.predict(X), mean)
+
+
+@seeds
 def test_a_checkerboard_is_learnt_better_than_by_one_network(seed):
     X = np.random.default_rng(seed).uniform(0, 5, (2000, 2))
     y = np.floor(X).sum(axis=1) % 2
