@@ -75,7 +75,9 @@ def test_an_exact_law_is_not_spoilt_by_the_other_members(seed):
 
 
 @seeds
-@pytest.mark.parametrize("parameters", [{}, {"output_activation": "logistic"}], ids=["log", "bounded"])
+@pytest.mark.parametrize(
+    "parameters", [{}, {"output_activation": "logistic"}], ids=["log", "bounded"]
+)
 def test_without_a_radial_layer_it_is_the_weighted_mean_of_its_members(parameters, seed):
     rng = np.random.default_rng(seed)
     X = rng.uniform(1, 9, (60, 3))
