@@ -8,6 +8,8 @@ from evonet.cli import options
 from evonet.cli.terminal import note, say, say_table
 from evonet.cli.workspace import announce_compilation, output_folder
 
+_MOST_WEIGHTS = 15  # so that the formula can be read on a screen
+
 
 def demo(out: options.Folder = None) -> None:
     """Try evonet on two tables that come with scikit-learn."""
@@ -43,7 +45,7 @@ def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
     from evonet.exporting import export
 
     # This fit shows its progress, and loads the kernels before anything is timed.
-    fitted = ESTIMATORS[task](random_state=0, verbose=1).fit(X, y)
+    fitted = ESTIMATORS[task](max_weights=_MOST_WEIGHTS, random_state=0, verbose=1).fit(X, y)
     models = {"evonet": ESTIMATORS[task](random_state=0), "scikit-learn MLP": scikit_mlp(task)}
     experiment, rows = Experiment(X, y.to_numpy(), task), []
     fold = experiment.folds(0)[0]
@@ -56,6 +58,6 @@ def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
         rows.append([label, *scores.values()])
     say(f"{name}: {task}, scored on {len(fold.test)} held-out rows")
     say_table(["", *scores], rows)
-    say(f"\nThe formula from all the rows, with {fitted.n_weights_} weights:")
+    say(f"\nA formula from all the rows, with max_weights={_MOST_WEIGHTS}:")
     say(export(fitted, "text"))
     return fitted

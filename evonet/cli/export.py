@@ -28,9 +28,7 @@ def export(
     spare_inputs([out] if out else [], model)
     result = exporting.export(fitted, to, out)
     if to != "text" and (radial := Model.of(fitted).predictor.radial):
-        note(
-            f"This ensemble's radial layer holds the inputs of {len(radial.centres):,} training rows."
-        )
+        note(f"The radial layer holds the inputs of {len(radial.centres):,} training rows.")
     if out:
         note(f"Wrote {out}.")
     elif isinstance(result, str):
