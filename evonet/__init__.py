@@ -8,17 +8,19 @@ __version__ = "0.2.0"
 # Imported on first use: scikit-learn and numba take a second, and `evonet --help` needs neither.
 _HOMES = {
     "evonet.estimators": ["EvoMLPClassifier", "EvoMLPRegressor", "NoSkillWarning"],
-    "evonet.search": ["ACO", "CMAES", "DE", "ES", "GA", "PSO", "Algorithm", "Problem"],
-    "evonet.refinement": ["LBFGS", "LM", "Backprop", "Refiner"],
+    "evonet.classic": ["ACO", "CMAES", "DE", "ES", "GA", "PSO"],
+    "evonet.evolve.algorithm": ["Algorithm"],
+    "evonet.evolve.problem": ["Problem"],
+    "evonet.core.refiners": ["LBFGS", "LM", "Backprop", "Refiner"],
     "evonet.tables": ["TableEncoder", "read_table"],
     "evonet.model": ["Pipeline"],
     "evonet.forecasting": ["Forecaster"],
-    "evonet.storage": ["load", "save"],
-    "evonet.exporting": ["export"],
-    "evonet.analysis": ["predict_table"],
-    "evonet.comparison": ["compare"],
-    "evonet.optimisation": ["optimize_inputs"],
-    "evonet.reporting": ["report"],
+    "evonet.io.storage": ["load", "save"],
+    "evonet.io.exporting": ["export"],
+    "evonet.inspection": ["predict_table"],
+    "evonet.inspection.comparison": ["compare"],
+    "evonet.design": ["optimize_inputs"],
+    "evonet.io.reporting": ["report"],
 }
 __all__ = [name for names in _HOMES.values() for name in names] + ["plotting"]
 

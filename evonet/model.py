@@ -10,12 +10,12 @@ from sklearn import pipeline
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from evonet.calibration.conformal import LEVEL
+from evonet.core.network import Network
 from evonet.estimators import EvoMLP
 from evonet.estimators.features import unknown_features
 from evonet.estimators.predictor import Predictor
-from evonet.network.network import Network
 from evonet.tables.encoder import Input, TableEncoder, select_inputs
-from evonet.uncertainty.tails import LEVEL
 
 
 class Pipeline(pipeline.Pipeline):
@@ -39,7 +39,7 @@ class Model:
     estimator: EvoMLP
 
     @classmethod
-    def of(cls, model: Any) -> "Model":
+    def of(cls, model: Any) -> Model:
         if isinstance(model, cls):
             return model
         piped = isinstance(model, pipeline.Pipeline)
@@ -107,9 +107,9 @@ class Model:
         return self.estimator.predictor_
 
     @cached_property
-    def strengths(self) -> np.ndarray:
+    def relevances(self) -> np.ndarray:
         """For each input, how much the outputs depend on it; zero for one that is not used."""
-        own = self.predictor.strengths(self.estimator.n_features_in_)
+        own = self.predictor.relevances(self.estimator.n_features_in_)
         return np.add.reduceat(own, [span.start for span in self.spans])
 
     @property

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from evonet.analysis.baselines import linear_model, scikit_mlp
 from evonet.estimators import ESTIMATORS
+from evonet.inspection.baselines import linear_model, scikit_mlp
 from experiments.measuring import trial
 from experiments.tables import Table
 

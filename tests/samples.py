@@ -16,10 +16,10 @@ from typer.testing import CliRunner
 
 from evonet import EvoMLPClassifier, EvoMLPRegressor, Problem, TableEncoder
 from evonet.cli import app
-from evonet.network.functions import ACTIVATIONS
-from evonet.network.objective import TrainingSet
-from evonet.network.rows import Rows
-from evonet.network.structure import Structure, Unit
+from evonet.core.functions import ACTIVATIONS
+from evonet.core.objective import TrainingSet
+from evonet.core.rows import Rows
+from evonet.core.structure import Structure, Unit
 
 ROOT = Path(__file__).parents[1]
 QUICK = {"population_size": 4, "n_generations": 3, "random_state": 0}

@@ -54,11 +54,11 @@ def compare(
     Each evolutionary method gets the budget that the default took. It writes the tables as CSV and
     LaTeX, a box plot, and the convergence curves.
     """
-    from evonet.analysis.validation import Experiment
     from evonet.checks import check_choice
-    from evonet.comparison.methods import DEFAULT, chosen_methods
-    from evonet.comparison.running import MOST_ROWS, compare_on
     from evonet.files import write_files
+    from evonet.inspection.comparison.methods import DEFAULT, chosen_methods
+    from evonet.inspection.comparison.running import MOST_ROWS, compare_on
+    from evonet.inspection.validation import Experiment
     from evonet.plotting import BoxPlotDisplay, ComparisonDisplay
     from evonet.plotting.display import to_image
     from evonet.tables.writing import csv_file

@@ -39,10 +39,10 @@ def demo(out: options.Folder = None) -> None:
 def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
     from sklearn.exceptions import ConvergenceWarning
 
-    from evonet.analysis.baselines import scikit_mlp
-    from evonet.analysis.validation import Experiment
     from evonet.estimators import ESTIMATORS
-    from evonet.exporting import export
+    from evonet.inspection.baselines import scikit_mlp
+    from evonet.inspection.validation import Experiment
+    from evonet.io.exporting import export
 
     # This fit shows its progress, and loads the kernels before anything is timed.
     fitted = ESTIMATORS[task](max_weights=_MOST_WEIGHTS, random_state=0, verbose=1).fit(X, y)

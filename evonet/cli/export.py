@@ -20,9 +20,9 @@ def export(
 
     The formula takes inputs in their own units; scaling and categories are inside it.
     """
-    from evonet import exporting
+    from evonet.io import exporting
+    from evonet.io.storage import load
     from evonet.model import Model
-    from evonet.storage import load
 
     fitted = load(model)
     spare_inputs([out] if out else [], model)

@@ -17,9 +17,9 @@ from evonet.cli.workspace import (
 )
 
 if TYPE_CHECKING:
-    from evonet.analysis.validation import Validation
+    from evonet.inspection.validation import Validation
+    from evonet.io.reporting.verdict import Verdict
     from evonet.model import Model
-    from evonet.reporting.verdict import Verdict
 
 _MOST_FORMULA_LINES = 24
 
@@ -78,13 +78,13 @@ def fit(
     """
     from sklearn.pipeline import Pipeline
 
-    from evonet.analysis.validation import validate
     from evonet.estimators import ESTIMATORS, NoSkillWarning
     from evonet.files import write_files
+    from evonet.inspection.validation import validate
+    from evonet.io.reporting.page import earlier_figures, model_notes, report_files
+    from evonet.io.reporting.verdict import verdicts
+    from evonet.io.storage import to_bytes
     from evonet.model import Model
-    from evonet.reporting.page import earlier_figures, model_notes, report_files
-    from evonet.reporting.verdict import verdicts
-    from evonet.storage import to_bytes
     from evonet.tables import TableEncoder
 
     data = load_dataset(
@@ -133,9 +133,9 @@ def fit(
     say(f"Wrote {paths['model']}, {paths['report']} and {len(files) - 2} figures.")
 
 
-def _show(model: "Model", validation: "Validation", verdicts: list["Verdict"]) -> None:
-    from evonet.exporting.text import to_text
-    from evonet.reporting.facts import describe_network
+def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None:
+    from evonet.io.exporting.text import to_text
+    from evonet.io.reporting.facts import describe_network
 
     for verdict in verdicts:
         say("\n".join([verdict.headline, *verdict.findings, f"Next: {verdict.advice[0]}", ""]))
@@ -151,9 +151,9 @@ def _show(model: "Model", validation: "Validation", verdicts: list["Verdict"]) -
         say("The report shows its formula, and what a shorter one would cost (--max-weights).")
 
 
-def _summary(model: "Model", validation: "Validation", verdicts: list["Verdict"]) -> dict[str, Any]:
+def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> dict[str, Any]:
     """With several targets, each model's scores, and the coverage, go by the target's name."""
-    from evonet.exporting.text import to_text
+    from evonet.io.exporting.text import to_text
 
     def by_target(values: list[Any]) -> Any:
         return dict(zip(model.target_names, values, strict=True)) if len(values) > 1 else values[0]

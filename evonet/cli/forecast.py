@@ -61,9 +61,14 @@ def forecast(
     from evonet.forecasting import Forecaster
     from evonet.forecasting.backtest import backtest
     from evonet.forecasting.reading import read_series
-    from evonet.reporting.forecast import forecast_files, forecast_table, forecast_verdict, unbeaten
-    from evonet.reporting.page import earlier_figures
-    from evonet.storage import load, to_bytes
+    from evonet.io.reporting.forecast import (
+        forecast_files,
+        forecast_table,
+        forecast_verdict,
+        unbeaten,
+    )
+    from evonet.io.reporting.page import earlier_figures
+    from evonet.io.storage import load, to_bytes
     from evonet.tables import read_sheet
     from evonet.tables.writing import csv_file
 
@@ -120,7 +125,7 @@ def forecast(
     say(f"Wrote {', '.join(map(str, paths.values()))} and {len(files) - len(paths)} figures.")
 
 
-def _findings(forecaster: "Forecaster", horizon: int) -> list[str]:
+def _findings(forecaster: Forecaster, horizon: int) -> list[str]:
     import numpy as np
 
     from evonet.tables.columns import listed

@@ -12,7 +12,7 @@ from evonet.cli.terminal import emit_json, note, say, say_table
 from evonet.cli.workspace import output_folder, spare_inputs
 
 if TYPE_CHECKING:
-    from evonet.optimisation import Optimum
+    from evonet.design import Optimum
 
 Texts = list[str] | None
 _SHOWN_TRADE_OFFS = 8
@@ -55,9 +55,9 @@ def optimize(
 
     With several goals, it writes their trade-offs as front.csv and front.png.
     """
+    from evonet.design import optimize_inputs
+    from evonet.io.storage import load
     from evonet.model import Model
-    from evonet.optimisation import optimize_inputs
-    from evonet.storage import load
 
     view = Model.of(load(model))
     names = view.input_names
@@ -79,7 +79,7 @@ def optimize(
         _show(best, paths)
 
 
-def _cautions(best: "Optimum") -> list[str]:
+def _cautions(best: Optimum) -> list[str]:
     from evonet.tables.columns import listed
 
     cautions, (aim, *others) = [], best.goals.values()
@@ -96,7 +96,7 @@ def _cautions(best: "Optimum") -> list[str]:
     return cautions
 
 
-def _write_front(best: "Optimum", folder: Path, model: Path) -> dict[str, str]:
+def _write_front(best: Optimum, folder: Path, model: Path) -> dict[str, str]:
     from evonet.files import write_files
     from evonet.plotting import FrontDisplay
     from evonet.plotting.display import to_png
@@ -112,7 +112,7 @@ def _write_front(best: "Optimum", folder: Path, model: Path) -> dict[str, str]:
     return {"front_csv": str(table), "front_png": str(figure)}
 
 
-def _summary(best: "Optimum") -> dict[str, Any]:
+def _summary(best: Optimum) -> dict[str, Any]:
     first = best.outputs.reindex([next(iter(best.goals))]).iloc[0]
     tables = {"nearest": best.nearest, "alternatives": best.alternatives, "front": best.front}
     return {
@@ -125,7 +125,7 @@ def _summary(best: "Optimum") -> dict[str, Any]:
     } | {name: table.to_dict("records") for name, table in tables.items()}
 
 
-def _show(best: "Optimum", paths: dict[str, str]) -> None:
+def _show(best: Optimum, paths: dict[str, str]) -> None:
     def show(title: str, table: Any) -> None:
         if len(table):
             say(f"\n{title}")

@@ -30,10 +30,10 @@ def predict(
 
     import pandas as pd
 
-    from evonet.analysis.prediction import flagged_predictions
     from evonet.files import write_files
+    from evonet.inspection.prediction import flagged_predictions
+    from evonet.io.storage import load
     from evonet.model import Model
-    from evonet.storage import load
     from evonet.tables import read_sheet
     from evonet.tables.columns import named, unused_name
     from evonet.tables.reading import read_inputs

@@ -18,7 +18,7 @@ def load_dataset(
     task: str | None,
     file_options: dict[str, Any],
     **column_options: Any,
-) -> "Dataset":
+) -> Dataset:
     """Read and split the table, and say what was decided."""
     from evonet.tables import read_sheet
     from evonet.tables.columns import listed

@@ -19,7 +19,7 @@ class Blend:
     gains: np.ndarray  # for each target or class
     radial: RadialLayer | None
     skills: np.ndarray  # as a member's
-    narrowing: np.ndarray  # for each target, its misses over those of a member
+    narrowing: np.ndarray  # for each target, its residuals over those of a member
     amplitudes: np.ndarray  # of what the radial layer describes, as a deviation
     usual_closeness: float  # of a row to the nearest centre
 

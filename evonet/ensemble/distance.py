@@ -8,10 +8,10 @@ information (Gilmour, Thompson and Cullis 1995) in place of the Hessian.
 import numpy as np
 from scipy.linalg import lapack
 
+from evonet.core.kernels.radial import weigh_terms
+from evonet.core.rows import Rows
+from evonet.core.scaling import Scaling, Step
 from evonet.ensemble.radial import Distance
-from evonet.kernels.radial import weigh_terms
-from evonet.network.rows import Rows
-from evonet.network.scaling import Scaling, Step
 
 _PLAIN, _BENT, _LEVEL = range(3)  # the kinds of feature
 _FIRST_DISTANCE, _FIRST_NOISE, _LEAST_NOISE = 0.3, 0.05, 1e-6
@@ -101,7 +101,7 @@ def _cells(distance: Distance, X: np.ndarray) -> list[np.ndarray]:
     return cells[:: max(len(cells) // _MOST_CELLS, 1)]
 
 
-def _derivatives(cells: list["_Cell"], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _derivatives(cells: list[_Cell], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Of the negative log evidence, where the amplitude of the process is always at its best."""
     amplitude = sum(cell.energy for cell in cells) / sum(cell.n_rows for cell in cells) + 1e-12
     gradients, informations = zip(

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_solve, lapack
 
+from evonet.core.rows import Rows
+from evonet.core.scaling import Scaling
 from evonet.ensemble.distance import best_distance
 from evonet.ensemble.radial import RadialLayer
-from evonet.network.rows import Rows
-from evonet.network.scaling import Scaling
 
 _USUAL_SHARE = 0.9  # of the rows
 

@@ -11,9 +11,9 @@ from functools import cached_property
 
 import numpy as np
 
-from evonet.kernels.radial import radial_values
-from evonet.network.functions import padded
-from evonet.network.scaling import Scaling
+from evonet.core.functions import padded
+from evonet.core.kernels.radial import radial_values
+from evonet.core.scaling import Scaling
 
 _CHUNK_CELLS = 2**17
 
@@ -25,13 +25,13 @@ class Distance:
     inputs: Scaling
     caps: np.ndarray
 
-    def stretched(self, factors: np.ndarray) -> "Distance":
+    def stretched(self, factors: np.ndarray) -> Distance:
         """With each feature's term multiplied by its factor."""
         return Distance(
             replace(self.inputs, scale=self.inputs.scale / factors), self.caps * factors
         )
 
-    def take(self, features: np.ndarray) -> "Distance":
+    def take(self, features: np.ndarray) -> Distance:
         return Distance(self.inputs.take(features), self.caps[features])
 
     def terms(self, X: np.ndarray) -> np.ndarray:
@@ -72,11 +72,11 @@ class RadialLayer:
         """Of each row to its nearest centre."""
         return np.concatenate([values.max(axis=1) for values in self._values(X)])
 
-    def times(self, factors: np.ndarray) -> "RadialLayer":
+    def times(self, factors: np.ndarray) -> RadialLayer:
         """With each output multiplied by its factor."""
         return replace(self, weights=self.weights * factors, biases=self.biases * factors)
 
-    def strengths(self, n_features: int) -> np.ndarray:
+    def relevances(self, n_features: int) -> np.ndarray:
         """How much of the distance between rows comes from each of the table's features."""
         terms = self.distance.terms(self.centres)
         return np.bincount(self.distance.inputs.columns, terms / terms.sum(), n_features)

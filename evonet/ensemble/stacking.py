@@ -6,9 +6,11 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from evonet.network.rows import Rows
+from evonet.core.rows import Rows
 
-LEAST_GAIN = 3.0  # in nats; the layer's distance was tuned on the same rows, and wins some by luck
+LEAST_GAIN = (
+    3.0  # in nats; the layer's distance was tuned on the same rows, and wins some by optimism
+)
 _FIRST_GAINS = 0.5, 2.0
 _MOST_GAINS = 3.0, 30.0  # where no held-out row is wrong, nothing else limits the sharpening
 
@@ -21,15 +23,15 @@ class Stack(NamedTuple):
     outputs: np.ndarray  # for the held-out rows
 
 
-def stack_targets(rows: Rows, mean: np.ndarray, radial: np.ndarray, luck: float) -> Stack:
-    """By least squares, with gains that add up to 1. New rows will not have the mean's luck."""
+def stack_targets(rows: Rows, mean: np.ndarray, radial: np.ndarray, optimism: float) -> Stack:
+    """By least squares, with gains that add up to 1. New rows will not have the mean's optimism."""
     _, actual, sample_weight = rows
     unit = np.abs(actual - mean).max(axis=0) + np.abs(radial - mean).max(axis=0) + 1e-300
-    misses, lead = (actual - mean) / unit, (radial - mean) / unit  # so that no square overflows
-    own, spread = sample_weight @ np.square(misses), sample_weight @ np.square(lead) + 1e-30
-    excess = own * np.expm1(2 * luck)
-    gains = np.clip((sample_weight @ (misses * lead) + excess / 2) / spread, 0, 1)
-    left = sample_weight @ np.square(misses - gains * lead) + (1 - gains) * excess
+    residuals, lead = (actual - mean) / unit, (radial - mean) / unit  # so that no square overflows
+    own, spread = sample_weight @ np.square(residuals), sample_weight @ np.square(lead) + 1e-30
+    excess = own * np.expm1(2 * optimism)
+    gains = np.clip((sample_weight @ (residuals * lead) + excess / 2) / spread, 0, 1)
+    left = sample_weight @ np.square(residuals - gains * lead) + (1 - gains) * excess
     gains *= left < (own + excess) * np.exp(-2 * LEAST_GAIN / sample_weight.sum())
     return Stack(1 - gains, gains, mean + gains * lead * unit)
 

@@ -7,16 +7,16 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from evonet.calibration.folds import group_codes
 from evonet.checks import is_integer, require
+from evonet.core.layers import unscaled_layers
+from evonet.core.scaling import Step
+from evonet.core.threads import using_threads
 from evonet.estimators.fitting import fit_predictor
-from evonet.estimators.parameters import PARTS, make_plan, make_problem, part
+from evonet.estimators.parameters import PARTS, make_config, make_problem, part
 from evonet.estimators.predictor import Predictor
 from evonet.estimators.results import Fit
-from evonet.network.layers import unscaled_layers
-from evonet.network.scaling import Step
-from evonet.network.threads import using_threads
-from evonet.search import Problem
-from evonet.uncertainty.folds import group_codes
+from evonet.evolve.problem import Problem
 
 Table = tuple[Any, Any, Any]  # X, y and the sample weights, checked
 
@@ -46,16 +46,16 @@ class EvoMLP(BaseEstimator):
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         """This estimator changes only at the end, so a fit that fails loses nothing."""
         parameters = self.get_params(deep=False)
-        plan, fresh = make_plan(parameters), type(self)(**parameters)
+        config, fresh = make_config(parameters), type(self)(**parameters)
         X, y, sample_weight = fresh._validate_table(X, y, sample_weight)
         fresh.input_range_ = np.stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
         fresh.whole_inputs_ = (np.rint(X[:10_000]) == X[:10_000]).all(axis=0)
         if groups is not None:
-            plan = plan._replace(groups=group_codes(groups, len(X)))
+            config = config._replace(groups=group_codes(groups, len(X)))
         with using_threads(self.n_jobs):
-            problem = make_problem(X, y, sample_weight, self.task, parameters, plan)
+            problem = make_problem(X, y, sample_weight, self.task, parameters, config)
             earlier = self._fits_to_resume(fresh, problem)
-            predictor = fit_predictor(problem, plan, _generator(self.random_state), earlier)
+            predictor = fit_predictor(problem, config, _generator(self.random_state), earlier)
         self.adopt(predictor, _learnt(fresh))._warn()
         return self
 
@@ -136,7 +136,7 @@ class EvoMLP(BaseEstimator):
         if self.interrupted:
             warnings.warn("Training was interrupted; the best so far is kept.", stacklevel=4)
         elif failed := self.unpredicted_targets:
-            constant = not self.predictor_.strengths(self.n_features_in_).any()
+            constant = not self.predictor_.relevances(self.n_features_in_).any()
             message = (
                 f"The model{' is a constant, and' * constant} predicts {', '.join(failed)} no "
                 "better than a guess that ignores the inputs, on held-out rows. More rows or other "

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
+from evonet.calibration.conformal import LEVEL
+from evonet.calibration.held_out import MOST_ROWS, skill
+from evonet.core.rows import Rows
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.kriging import Kriged, krige
 from evonet.ensemble.radial import RadialLayer
 from evonet.ensemble.stacking import LEAST_GAIN, Stack, stack_classes, stack_targets
 from evonet.estimators.results import Tested, each_class
-from evonet.network.rows import Rows
-from evonet.search import Problem
-from evonet.uncertainty.held_out import MOST_ROWS, skill
-from evonet.uncertainty.tails import LEVEL
+from evonet.evolve.problem import Problem
 
 # A member's share falls as a power of its held-out error. More rows measure that error better, so
 # the power is the root of their number over this.
@@ -37,10 +37,10 @@ def blend_of(problem: Problem, members: list[Tested], max_time: float | None) ->
     blend = Blend(shares, stack.mean_gains, None, skills, narrowing, np.zeros_like(narrowing), 0.0)
     if not (kriged and stack.radial_gains.any()):
         return blend
-    luck = np.exp(2 * LEAST_GAIN / held.sample_weight.sum())  # of tuning on the held-out rows
+    optimism = np.exp(2 * LEAST_GAIN / held.sample_weight.sum())  # of tuning on the held-out rows
     return replace(
         blend,
-        skills=1 - luck * (1 - skill(rows, held, stack.outputs, classifies)),
+        skills=1 - optimism * (1 - skill(rows, held, stack.outputs, classifies)),
         radial=kriged.layer.times(stack.radial_gains),
         amplitudes=kriged.amplitudes * np.sqrt(stack.radial_gains),
         usual_closeness=kriged.usual_closeness,
@@ -50,7 +50,7 @@ def blend_of(problem: Problem, members: list[Tested], max_time: float | None) ->
 def _stacked(
     held: Rows, members: list[Tested], shares: np.ndarray, kriged: Kriged | None, classifies: bool
 ) -> tuple[Stack, np.ndarray]:
-    """The gains, and the size of the blend's misses over that of the members'."""
+    """The gains, and the size of the blend's residuals over that of the members'."""
     count = len(held.targets)
     outputs = np.array([member.outputs[:count] for member in members])
     mean = np.tensordot(shares, outputs, 1)
@@ -58,12 +58,12 @@ def _stacked(
         radial = kriged.held_out[:count] if kriged else np.zeros_like(mean)
         stack = stack_classes(held, mean, radial, members[0].fit.least_probability)
         return stack, np.ones_like(stack.mean_gains)
-    lucks = np.array([member.held.luck for member in members])
+    optimisms = np.array([member.held.optimism for member in members])
     stack = Stack(np.ones(mean.shape[1]), np.zeros(mean.shape[1]), mean)
     if kriged:
-        stack = stack_targets(held, mean, kriged.held_out[:count], shares @ lucks)
-    ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ lucks))
-    theirs = (shares * np.exp(lucks)) @ [_usual_miss(held, own) for own in outputs]
+        stack = stack_targets(held, mean, kriged.held_out[:count], shares @ optimisms)
+    ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ optimisms))
+    theirs = (shares * np.exp(optimisms)) @ [_usual_miss(held, own) for own in outputs]
     return stack, np.divide(ours, theirs, np.ones_like(ours), where=theirs > 0)
 
 
@@ -88,7 +88,9 @@ def _radial_layer(
     if held.folds:  # these layers are half as large, or they would take most of the time
         layers = (layer_on(rows.take(train), n_centres // 2).layer for train, _ in held.folds)
         tests = (rows.inputs[test] for _, test in held.folds)
-        kriged = kriged._replace(held_out=np.vstack([*map(RadialLayer.predict, layers, tests)]))
+        kriged = kriged._replace(
+            held_out=np.vstack([*map(RadialLayer.predict, layers, tests, strict=False)])
+        )
     # A layer that finds nothing could still win a share, by drawing the members to their mean.
     tested = rows.take(held.rows[: len(kriged.held_out)])
     skills = skill(rows, tested, kriged.held_out[: len(held.rows)], classifies=False)
@@ -101,11 +103,11 @@ def _columns(problem: Problem, members: list[Tested], n_centres: int) -> np.ndar
     varying = np.flatnonzero(np.ptp(problem.rows.inputs[:n_centres], axis=0))
     if len(varying) <= _MOST_COLUMNS:
         return varying
-    strengths = np.sum([fit.network.strengths(problem.n_inputs) for fit, _ in members], axis=0)
+    relevances = np.sum([fit.network.relevances(problem.n_inputs) for fit, _ in members], axis=0)
     count = _MOST_COLUMNS if problem.n_rows >= _ROWS_PER_INPUT * len(varying) else 0
-    return np.sort(varying[np.argsort(-strengths[varying], kind="stable")[:count]])
+    return np.sort(varying[np.argsort(-relevances[varying], kind="stable")[:count]])
 
 
 def _usual_miss(held: Rows, outputs: np.ndarray) -> np.ndarray:
-    misses = np.abs(held.targets - outputs)
-    return np.quantile(misses, LEVEL, axis=0, weights=held.sample_weight, method="inverted_cdf")
+    residuals = np.abs(held.targets - outputs)
+    return np.quantile(residuals, LEVEL, axis=0, weights=held.sample_weight, method="inverted_cdf")

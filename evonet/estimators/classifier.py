@@ -9,10 +9,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from evonet.checks import check_number, is_among, require
+from evonet.core.refiners import Refiner
 from evonet.estimators.base import EvoMLP, Table
-from evonet.refinement import Refiner
-from evonet.search import Algorithm
-from evonet.search.problem import row_weights
+from evonet.evolve.algorithm import Algorithm
+from evonet.evolve.problem import row_weights
 
 
 class EvoMLPClassifier(ClassifierMixin, EvoMLP):

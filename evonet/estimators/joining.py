@@ -6,18 +6,18 @@ from dataclasses import replace
 import numpy as np
 from deap import tools
 
+from evonet.core.draft import Draft
+from evonet.core.network import Network
+from evonet.core.scaling import Scaling
+from evonet.core.structure import Structure, Unit
 from evonet.estimators.results import Fit, Tested
-from evonet.network.draft import Draft
-from evonet.network.network import Network
-from evonet.network.scaling import Scaling
-from evonet.network.structure import Structure, Unit
-from evonet.search import Problem
-from evonet.training.plan import Outcome, Plan, Solution
-from evonet.training.stopping import Record
+from evonet.evolve.config import Config, Outcome, Solution
+from evonet.evolve.problem import Problem
+from evonet.evolve.stopping import Record
 
 
-def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, Plan]:
-    """The next target's problem and plan, with an equal share of the size and time left."""
+def shares_of(problem: Problem, config: Config, done: list[Fit]) -> tuple[Problem, Config]:
+    """The next target's problem and config, with an equal share of the size and time left."""
     target, n_left, bounds = len(done), problem.n_outputs - len(done), problem.bounds
     n_units = sum(fit.network.structure.n_hidden for fit in done)
     low, high = (max(size - n_units, 0) for size in bounds.sizes)
@@ -27,8 +27,8 @@ def shares_of(problem: Problem, plan: Plan, done: list[Fit]) -> tuple[Problem, P
     bounds = bounds._replace(sizes=(low // n_left, -(-high // n_left)), most_weights=most)
     own = problem.with_rows(problem.rows._replace(targets=problem.rows.targets[:, [target]]))
     interrupted = any(fit.interrupted for fit in done)
-    plan = plan._replace(deadline=0.0, calibration=None) if interrupted else plan
-    return own.revised(bounds=bounds), plan.with_share_of_time(1 / n_left)
+    config = config._replace(deadline=0.0, calibration=None) if interrupted else config
+    return own.revised(bounds=bounds), config.with_share_of_time(1 / n_left)
 
 
 def single_target(fit: Fit | None, target: int) -> Fit | None:
@@ -55,7 +55,7 @@ def joined(parts: list[Tested]) -> Tested:
     fewest = min(helds, key=lambda held: len(held.rows))
     held = fewest._replace(
         scores=np.hstack([held.scores[: len(fewest.rows)] for held in helds]),
-        luck=float(np.mean([held.luck for held in helds])),
+        optimism=float(np.mean([held.optimism for held in helds])),
     )
     return Tested(Fit(network, "graph", outcome, spreads, suspects=suspects, skills=skills), held)
 

@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from evonet.core.network import Network
+from evonet.core.scaling import LogTarget, Scaling
 from evonet.estimators.results import Fit, Tested
-from evonet.network.network import Network
-from evonet.network.scaling import LogTarget, Scaling
-from evonet.search import Problem
+from evonet.evolve.problem import Problem
 
 _LEAST_SPAN = 10  # from the lowest tenth of the targets to the highest
 _HEADROOM = 5  # over the largest training target, so that no input can make a wild prediction

@@ -10,11 +10,11 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
 
+from evonet.core.threads import using_threads
 from evonet.estimators.results import Fit, Tested
 from evonet.estimators.single import fit_network
-from evonet.network.threads import using_threads
-from evonet.search import Problem
-from evonet.training.plan import Plan
+from evonet.evolve.config import Config
+from evonet.evolve.problem import Problem
 
 # In a blend, the first member is the default fit. The others are there for their different errors,
 # and cheap ones serve for that. Each has its share of a whole search, and perhaps its own founder.
@@ -23,17 +23,17 @@ _FURTHER_MEMBERS = (0.0, "layer"), _SHORT_SEARCH, (0.0, "soft_layer"), _SHORT_SE
 
 
 def fit_members(
-    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: list[Fit]
+    problem: Problem, config: Config, rng: np.random.Generator, earlier: list[Fit]
 ) -> list[Tested]:
     """After Ctrl-C, those that are done."""
-    seeds = [int(rng.integers(2**32)) for _ in range(plan.n_members)]
-    rounds = -(-plan.n_members // effective_n_jobs(plan.n_jobs))
-    roles = chain([_WHOLE_SEARCH], cycle(_FURTHER_MEMBERS if plan.blends else [_WHOLE_SEARCH]))
+    seeds = [int(rng.integers(2**32)) for _ in range(config.n_members)]
+    rounds = -(-config.n_members // effective_n_jobs(config.n_jobs))
+    roles = chain([_WHOLE_SEARCH], cycle(_FURTHER_MEMBERS if config.blends else [_WHOLE_SEARCH]))
     jobs = [
         delayed(_fit_member)(
             problem.revised(first_founder=founder),
-            plan._replace(effort=effort),
-            plan.seconds_left / rounds,
+            config._replace(effort=effort),
+            config.seconds_left / rounds,
             seed,
             earlier[index] if index < len(earlier) else None,
         )
@@ -41,7 +41,7 @@ def fit_members(
     ]
     members: list[Tested] = []
     with suppress(KeyboardInterrupt):
-        for member in _as_they_finish(jobs, plan.n_jobs):
+        for member in _as_they_finish(jobs, config.n_jobs):
             members.append(member)
             if member.fit.interrupted:
                 break
@@ -51,11 +51,13 @@ def fit_members(
 
 
 def _fit_member(
-    problem: Problem, plan: Plan, seconds: float, seed: int, earlier: Fit | None
+    problem: Problem, config: Config, seconds: float, seed: int, earlier: Fit | None
 ) -> Tested:
     """Its time starts here, on the clock of the machine that runs it."""
     with using_threads(None):
-        fit, held = fit_network(problem, plan.within(seconds), np.random.default_rng(seed), earlier)
+        fit, held = fit_network(
+            problem, config.within(seconds), np.random.default_rng(seed), earlier
+        )
     return Tested(replace(fit, seed=seed), held)
 
 

@@ -1,4 +1,4 @@
-"""From an estimator's parameters to a checked plan and problem."""
+"""From an estimator's parameters to a checked config and problem."""
 
 import math
 from collections.abc import Mapping
@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 from evonet.checks import check_choice, check_flag, check_number, is_among, is_integer, require
+from evonet.classic import ALGORITHMS, HYBRIDS
+from evonet.core.refiners import REFINERS, Refiner
+from evonet.evolve.algorithm import Algorithm, RandomSearch
+from evonet.evolve.config import Config
+from evonet.evolve.hybrid import Hybrid
+from evonet.evolve.memetic import Memetic
+from evonet.evolve.problem import Problem
+from evonet.evolve.restarts import Plain, Restarts
 from evonet.limits import LIMITS
-from evonet.refinement import REFINERS, Refiner
-from evonet.search import ALGORITHMS, Algorithm, Problem, RandomSearch
-from evonet.training.hybrids import HYBRIDS, Hybrid, Memetic, Plain, Restarts
-from evonet.training.plan import Plan
 
 _BUDGET = "population_size", "n_generations", "n_iter_no_change"
 PARTS: dict[str, tuple[Mapping[str, type], type]] = {
@@ -42,7 +46,7 @@ def part(name: str, value: Any) -> Any:
     return chosen
 
 
-def make_plan(parameters: dict[str, Any]) -> Plan:
+def make_config(parameters: dict[str, Any]) -> Config:
     _check(parameters)
     algorithm, refiner = (part(name, parameters[name]) for name in PARTS)
     hybrid = HYBRIDS[parameters["hybrid"]]
@@ -63,7 +67,7 @@ def make_plan(parameters: dict[str, Any]) -> Plan:
     topology = _topology(parameters, algorithm, hybrid is Memetic and alpha is None)
     n_members, calibration = int(parameters["n_ensemble"]), parameters["calibration"]
     any_length = topology == "graph" and parameters["max_weights"] is None
-    plan = Plan(
+    config = Config(
         algorithm,
         refiner,
         hybrid,
@@ -80,23 +84,23 @@ def make_plan(parameters: dict[str, Any]) -> Plan:
         blends=n_members > 1 and any_length and parameters["blend"] is not None,
         n_jobs=parameters["n_jobs"],
     )
-    return plan.within(plan.max_time or math.inf)
+    return config.within(config.max_time or math.inf)
 
 
 def make_problem(
-    X: Any, y: Any, sample_weight: Any, task: str, parameters: dict[str, Any], plan: Plan
+    X: Any, y: Any, sample_weight: Any, task: str, parameters: dict[str, Any], config: Config
 ) -> Problem:
     """The table, with the networks to search. An ensemble's members share ``max_weights``."""
     shape = "hidden_size", "activation", "n_layers", "warp", "loss", "output_activation"
-    most, memetic = parameters["max_weights"], plan.hybrid.refines_all
+    most, memetic = parameters["max_weights"], config.hybrid.refines_all
     return Problem(
         X,
         y,
         task,
-        topology=plan.topology,
-        max_weights=most and most // plan.n_members,
+        topology=config.topology,
+        max_weights=most and most // config.n_members,
         # Only networks that are refined can be ranked by their evidence.
-        alpha=plan.alpha if memetic else plan.alpha or 0.0,
+        alpha=config.alpha if memetic else config.alpha or 0.0,
         memetic=memetic,
         sample_weight=sample_weight,
         **{name: parameters[name] for name in shape},

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
+from evonet.calibration.conformal import LEVEL, reach
+from evonet.calibration.domain import Domain
+from evonet.calibration.spread import noise_and_drift
 from evonet.checks import check_level
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.results import Fit
-from evonet.search import Problem
-from evonet.uncertainty.region import Region
-from evonet.uncertainty.spread import noise_and_drift
-from evonet.uncertainty.tails import LEVEL, reach
+from evonet.evolve.problem import Problem
 
 _HALF_DOUBT = 1.5  # the novelty at which a row gets half of all the doubt that it can get
 _SOFTNESS = 0.05  # of the region's edge, for an interval: doubt begins a little inside it
@@ -21,7 +21,7 @@ _LEAST_LEAD = 0.01  # of the likeliest class, that a gap may leave
 _LEAST_SHARE = 0.5  # of the least training target, or of the prediction, for a lower bound
 
 
-class Doubt(NamedTuple):
+class Prediction(NamedTuple):
     """The outputs for some rows, and what is unsure about them beyond the noise."""
 
     outputs: np.ndarray
@@ -39,13 +39,13 @@ class Predictor(NamedTuple):
     """
 
     fits: list[Fit]
-    region: Region | None
+    region: Domain | None
     blend: Blend | None = None
 
     @classmethod
-    def of(cls, fits: list[Fit], blend: Blend | None, problem: Problem) -> "Predictor":
-        strengths = cls(fits, None, blend).strengths(problem.n_inputs)
-        return cls(fits, Region.of(problem.rows, strengths), blend)
+    def of(cls, fits: list[Fit], blend: Blend | None, problem: Problem) -> Predictor:
+        relevances = cls(fits, None, blend).relevances(problem.n_inputs)
+        return cls(fits, Domain.of(problem.rows, relevances), blend)
 
     @property
     def radial(self) -> RadialLayer | None:
@@ -66,10 +66,10 @@ class Predictor(NamedTuple):
         in_networks = sum(fit.network.structure.n_weights for fit in self.fits)
         return in_networks + (self.radial.n_weights if self.radial else 0)
 
-    def strengths(self, n_features: int) -> np.ndarray:
+    def relevances(self, n_features: int) -> np.ndarray:
         """How much the outputs depend on each feature; zero for one that is not used."""
-        in_networks = self._mean_of(lambda fit: fit.network.strengths(n_features))
-        return in_networks + (self.radial.strengths(n_features) if self.radial else 0)
+        in_networks = self._mean_of(lambda fit: fit.network.relevances(n_features))
+        return in_networks + (self.radial.relevances(n_features) if self.radial else 0)
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """The targets, or the probability of each class."""
@@ -80,11 +80,11 @@ class Predictor(NamedTuple):
             return self.blend.targets(mean, X)
         return first.finished(self.blend.probabilities(mean, X))
 
-    def doubt(self, X: np.ndarray, unknown: np.ndarray | None = None) -> Doubt:
+    def doubt(self, X: np.ndarray, unknown: np.ndarray | None = None) -> Prediction:
         outputs = self.outputs(X)
         means, variance, region = outputs.copy(), np.zeros_like(outputs), self.region
         if region is None:
-            return Doubt(outputs, np.zeros(len(X)), means, variance)
+            return Prediction(outputs, np.zeros(len(X)), means, variance)
         if unknown is not None and (gaps := unknown.any(axis=1)).any():
             stand_ins, X = region.stand_ins(X[gaps], unknown[gaps]), X.copy()
             X[gaps] = next(stand_ins)  # a row is not strange for the value that filled its gap
@@ -100,15 +100,15 @@ class Predictor(NamedTuple):
             usual = self.outputs(region.inputs).var(axis=0)
             softened = 1 + _SOFTNESS * np.logaddexp(0, (novelty[novel] - 1) / _SOFTNESS)
             variance[novel] += _share(softened) ** 2 * (np.square(change) + usual)
-        return Doubt(outputs, novelty, means, variance)
+        return Prediction(outputs, novelty, means, variance)
 
-    def std(self, X: np.ndarray, doubt: Doubt) -> np.ndarray:
+    def std(self, X: np.ndarray, doubt: Prediction) -> np.ndarray:
         def of_member(fit: Fit) -> np.ndarray:
             return np.hypot(*noise_and_drift(fit.network, fit.spreads, X))
 
         return np.hypot(self._deviations(of_member), np.sqrt(doubt.variance))
 
-    def unsureness(self, X: np.ndarray) -> np.ndarray:
+    def epistemic_std(self, X: np.ndarray) -> np.ndarray:
         """How far the formula itself may be off, without the noise of a measurement."""
         outputs = self.outputs(X)
         disagreement = np.sqrt(self._mean_of(lambda fit: np.square(fit.outputs(X) - outputs)))
@@ -119,7 +119,7 @@ class Predictor(NamedTuple):
         )
         return np.hypot(own, disagreement)
 
-    def interval(self, X: np.ndarray, doubt: Doubt, level: float = LEVEL) -> np.ndarray:
+    def interval(self, X: np.ndarray, doubt: Prediction, level: float = LEVEL) -> np.ndarray:
         """The lower bounds, and the upper."""
         check_level(level)
         z, outputs = float(ndtri((1 + level) / 2)), doubt.outputs
@@ -137,7 +137,7 @@ class Predictor(NamedTuple):
         floor = np.where(bounded, floor, -np.inf)
         return np.stack([np.maximum(outputs - below, floor), np.maximum(outputs, floor) + above])
 
-    def cautious_probabilities(self, doubt: Doubt) -> np.ndarray:
+    def cautious_probabilities(self, doubt: Prediction) -> np.ndarray:
         """Moved towards equality, as far as the doubt asks. The likeliest class stays the same."""
         chances, rows = doubt.outputs, np.arange(len(doubt.outputs))
         equal, likeliest = 1 / chances.shape[1], chances.argmax(axis=1)

@@ -8,11 +8,11 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from evonet.calibration.conformal import LEVEL
+from evonet.core.refiners import Refiner
 from evonet.estimators.base import EvoMLP, Table
 from evonet.estimators.features import unknown_features
-from evonet.refinement import Refiner
-from evonet.search import Algorithm
-from evonet.uncertainty.tails import LEVEL
+from evonet.evolve.algorithm import Algorithm
 
 
 class EvoMLPRegressor(RegressorMixin, EvoMLP):
@@ -104,7 +104,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     stop_reason_ : str
     suspects_, outliers_ : ndarray
         The rows whose targets the other rows cannot explain, and those that ``robust`` left out.
-    region_ : Region
+    region_ : Domain
         Up to 2,048 of the training rows, by which a strange new row is known.
     estimators_ : list
         An ensemble's members, which carry the attributes above.

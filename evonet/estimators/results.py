@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.network.network import Network
-from evonet.search import Problem
-from evonet.training.plan import Outcome
-from evonet.uncertainty.held_out import HeldOut
-from evonet.uncertainty.spread import Spread
+from evonet.calibration.held_out import HeldOut
+from evonet.calibration.spread import Spread
+from evonet.core.network import Network
+from evonet.evolve.config import Outcome
+from evonet.evolve.problem import Problem
 
 
 def _no_rows() -> np.ndarray:
@@ -64,12 +64,12 @@ class Tested(NamedTuple):
         network, shares = self.fit.network, sample_weight / sample_weight.sum()
         if problem.classes is not None:
             loss = -shares @ np.log((self.outputs * each_class(actual)).sum(axis=1))
-            return float(np.log(loss + self.held.luck + 1e-15)) / 2
-        misses = network.targets.apply(self.outputs) - network.targets.apply(actual)
-        logs = np.log(shares @ np.square(misses) + 1e-15) / 2 + np.log(network.targets.scale)
+            return float(np.log(loss + self.held.optimism + 1e-15)) / 2
+        residuals = network.targets.apply(self.outputs) - network.targets.apply(actual)
+        logs = np.log(shares @ np.square(residuals) + 1e-15) / 2 + np.log(network.targets.scale)
         for target in network.targets.transforms:
             logs[target] += shares @ np.log(actual[:, target])
-        return float(logs.mean()) + self.held.luck
+        return float(logs.mean()) + self.held.optimism
 
 
 def each_class(chances: np.ndarray) -> np.ndarray:

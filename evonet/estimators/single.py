@@ -4,50 +4,50 @@ from dataclasses import replace
 
 import numpy as np
 
-from evonet.bayes.leave_one_out import least_probability
+from evonet.calibration.held_out import approximately_held_out, skill
+from evonet.calibration.spread import calibrated_spreads
+from evonet.calibration.suspects import suspect_rows
+from evonet.calibration.temperature import best_temperature
+from evonet.core.leave_one_out import least_probability
+from evonet.core.scaling import LogTarget
 from evonet.estimators import log_scale
 from evonet.estimators.joining import joined, shares_of, single_target
 from evonet.estimators.refitting import Refits
 from evonet.estimators.results import Fit, Tested, each_class
-from evonet.network.scaling import LogTarget
-from evonet.search import Problem
-from evonet.training.finishing import network_of
-from evonet.training.plan import Plan
-from evonet.training.train import train
-from evonet.uncertainty.held_out import approximately_held_out, skill
-from evonet.uncertainty.spread import calibrated_spreads
-from evonet.uncertainty.suspects import suspect_rows
-from evonet.uncertainty.temperature import best_temperature
+from evonet.evolve.config import Config
+from evonet.evolve.finishing import network_of
+from evonet.evolve.problem import Problem
+from evonet.evolve.train import train
 
 
 def fit_network(
-    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Fit | None
+    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None
 ) -> Tested:
     """``earlier`` is the fit that a warm start goes on from."""
     if problem.topology == "graph" and problem.classes is None and problem.n_outputs > 1:
-        return _fit_each_target(problem, plan, rng, earlier)
+        return _fit_each_target(problem, config, rng, earlier)
     if earlier and _can_resume(earlier, problem):
         # Its weights mean something only under its own scalings.
         inputs, targets = earlier.network.inputs, earlier.network.targets
         problem = problem.revised(input_scaling=inputs, target_scaling=targets)
         rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.outcome.history)])
-        return _train_and_calibrate(problem, plan, rng, earlier)
+        return _train_and_calibrate(problem, config, rng, earlier)
     logged = log_scale.on_log_scale(problem)
-    plain = _train_and_calibrate(problem, plan.with_share_of_time(0.5 if logged else 1), rng)
+    plain = _train_and_calibrate(problem, config.with_share_of_time(0.5 if logged else 1), rng)
     if logged and log_scale.leaves_room(plain.fit):
-        return log_scale.likelier(plain, _train_and_calibrate(logged, plan, rng), problem)
+        return log_scale.likelier(plain, _train_and_calibrate(logged, config, rng), problem)
     return plain
 
 
 def _train_and_calibrate(
-    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Fit | None = None
+    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None = None
 ) -> Tested:
-    refits = Refits(problem, plan)
+    refits = Refits(problem, config)
     outcome = train(problem, refits.plan_for_all_rows(), rng, earlier.outcome if earlier else None)
     structure, weights, prior = outcome.best
     objective, rows = problem.objective(structure), problem.rows
     network = log_scale.unbiased(network_of(problem, outcome.best), problem)
-    approximate = approximately_held_out(objective, weights, prior, outcome.structure_cost)
+    approximate = approximately_held_out(objective, weights, prior, outcome.description_length)
     held = refits.held_out(outcome, rng) or approximate
 
     fit = Fit(network, problem.topology, outcome)
@@ -60,7 +60,7 @@ def _train_and_calibrate(
         if not objective.data.squared:
             temperature = best_temperature(objective.data, held)
             # The plain mean of several networks does half of the softening.
-            averaged = plan.n_members > 1 and not plan.blends
+            averaged = config.n_members > 1 and not config.blends
             tested = _tempered(tested, temperature**0.5 if averaged else temperature)
     return _with_skills(tested, problem)
 
@@ -90,11 +90,11 @@ def _can_resume(earlier: Fit, problem: Problem) -> bool:
 
 
 def _fit_each_target(
-    problem: Problem, plan: Plan, rng: np.random.Generator, earlier: Fit | None
+    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None
 ) -> Tested:
     """Each target has its own noise and needs its own terms, so each gets its own search."""
     parts: list[Tested] = []
     for target in range(problem.n_outputs):
-        own_problem, own_plan = shares_of(problem, plan, [fit for fit, _ in parts])
-        parts.append(fit_network(own_problem, own_plan, rng, single_target(earlier, target)))
+        own_problem, own_config = shares_of(problem, config, [fit for fit, _ in parts])
+        parts.append(fit_network(own_problem, own_config, rng, single_target(earlier, target)))
     return joined(parts)

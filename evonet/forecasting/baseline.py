@@ -14,7 +14,7 @@ class Baseline(NamedTuple):
     rules: np.ndarray
 
     @classmethod
-    def of(cls, y: np.ndarray, periods: Sequence[int] | None, factors: bool) -> "Baseline":
+    def of(cls, y: np.ndarray, periods: Sequence[int] | None, factors: bool) -> Baseline:
         seasons = find_seasons(y, periods, factors)
         return cls(seasons, best_rules(seasons.removed(y, np.arange(len(y)))))
 

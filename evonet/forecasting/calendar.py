@@ -23,7 +23,7 @@ class Calendar(NamedTuple):
     detail: str | None = None  # a period's frequency, or the time zone
 
     @classmethod
-    def of(cls, times: pd.Index) -> "Calendar":
+    def of(cls, times: pd.Index) -> Calendar:
         if times.hasnans:
             raise ValueError("A row has no time.")
         if times.has_duplicates:

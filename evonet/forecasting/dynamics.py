@@ -27,7 +27,7 @@ class Series(NamedTuple):
     name: str
     driver_names: list[str]
 
-    def before(self, origin: int) -> "Series":
+    def before(self, origin: int) -> Series:
         return self._replace(y=self.y[:origin], drivers=self.drivers[:origin])
 
 
@@ -55,7 +55,7 @@ class Dynamics:
         lags: Any,
         estimator: Any,
         on_levels: bool,
-    ) -> "Dynamics":
+    ) -> Dynamics:
         y, n, least = series.y, len(series.y), float(np.nanmin(series.y))
         baseline = Baseline.of(y, periods, factors=least > 0)
         if lags is None:
@@ -114,7 +114,7 @@ class Dynamics:
         places = np.arange(len(adjusted))
         return self.baseline.seasons.restored(adjusted, places) if self.on_levels else adjusted
 
-    def _trained(self, series: Series, estimator: Any) -> "Dynamics":
+    def _trained(self, series: Series, estimator: Any) -> Dynamics:
         n, (adjusted, states) = len(series.y), self.baseline.run(series.y)
         rows = np.flatnonzero(~np.isnan(series.y))
         rows = rows[min(self._reach, len(rows) // 4) :]

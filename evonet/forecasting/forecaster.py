@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
+from evonet.calibration.conformal import LEVEL
 from evonet.checks import check_level, check_number, is_among, is_integer, require
 from evonet.estimators import EvoMLP, EvoMLPRegressor
 from evonet.forecasting.calendar import Calendar
@@ -17,7 +18,6 @@ from evonet.forecasting.widths import Widths, backtest_errors
 from evonet.limits import LIMITS
 from evonet.tables.columns import listed
 from evonet.tables.encoder import TableEncoder, as_table, feature_names, select_inputs
-from evonet.uncertainty.tails import LEVEL
 
 LEAST_POINTS = 5
 _FITTED_SHARE = 0.65  # of the series, for the fit that is tested on the rest
@@ -137,7 +137,7 @@ class Forecaster(BaseEstimator):
         if network is None:
             return []
         if isinstance(network, EvoMLP):
-            lags = lags[network.predictor_.strengths(network.n_features_in_)[: len(lags)] > 0]
+            lags = lags[network.predictor_.relevances(network.n_features_in_)[: len(lags)] > 0]
         return lags.tolist()
 
     def _take(self, values: np.ndarray, times: pd.Index, X: Any) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.kernels.compiling import kernel
+from evonet.core.kernels.compiling import kernel
 
 N_FIELDS = 6  # of a rule: α, β, φ, the drift, and the first level and trend
 _ALPHAS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
@@ -27,17 +27,17 @@ class Smoothed(NamedTuple):
     trends: np.ndarray
 
     @classmethod
-    def of(cls, rules: np.ndarray, values: np.ndarray) -> "Smoothed":
+    def of(cls, rules: np.ndarray, values: np.ndarray) -> Smoothed:
         return cls(rules, *_smooth(np.ascontiguousarray(rules), np.array(values, np.float64)))
 
-    def at(self, places: np.ndarray) -> "Smoothed":
+    def at(self, places: np.ndarray) -> Smoothed:
         return Smoothed(self.rules, self.levels[:, places], self.trends[:, places])
 
     def forecasts(self) -> np.ndarray:
         """By each rule."""
         return self.levels + self.rules[:, [3]] + self.rules[:, [2]] * self.trends
 
-    def advanced(self, errors: np.ndarray | float) -> "Smoothed":
+    def advanced(self, errors: np.ndarray | float) -> Smoothed:
         alpha, beta, damping = self.rules.T[:3, :, None]
         levels, trends = self.forecasts() + alpha * errors, damping * self.trends + beta * errors
         return Smoothed(self.rules, levels, trends)

@@ -33,7 +33,7 @@ class Widths(NamedTuple):
     freedom: float  # of Student's t
 
     @classmethod
-    def of(cls, errors: np.ndarray, n_points: int) -> "Widths":
+    def of(cls, errors: np.ndarray, n_points: int) -> Widths:
         """A power of the horizon, which gives way to the errors themselves where they are many.
 
         ``n_points`` is the length of the stretch that they come from.

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from evonet.comparison import Comparison
+from evonet.inspection.comparison import Comparison
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
 

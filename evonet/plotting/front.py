@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
-from evonet.optimisation import Optimum
+from evonet.design import Optimum
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evonet.analysis.effects import importances
+from evonet.inspection.effects import importances
 from evonet.model import Model
 from evonet.plotting.display import BLUE, GREY, Display
 from evonet.plotting.text import literal

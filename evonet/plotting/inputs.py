@@ -41,8 +41,8 @@ def chosen_inputs(model: Model, inputs: Sequence[str] | None, most: int) -> list
     """Those asked for; or else those that the model uses most, and at least two if it has two."""
     if inputs:
         return [find_column(model.input_names, name) for name in inputs]
-    count = int(np.clip(np.count_nonzero(model.strengths), 2, most))
-    strongest = np.argsort(-model.strengths, kind="stable")[:count]
+    count = int(np.clip(np.count_nonzero(model.relevances), 2, most))
+    strongest = np.argsort(-model.relevances, kind="stable")[:count]
     return [model.input_names[index] for index in sorted(strongest)]
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
-from evonet.analysis.validation import validate
+from evonet.inspection.validation import validate
 from evonet.model import Model
 from evonet.plotting.display import BLUE, ORANGE, Display
 

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
+from evonet.core.network import Network
+from evonet.core.scaling import Log, Step
+from evonet.core.structure import BIAS, Structure
 from evonet.model import Model
-from evonet.network.network import Network
-from evonet.network.scaling import Log, Step
-from evonet.network.structure import BIAS, Structure
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
 from evonet.tables.encoder import feature_names
@@ -42,8 +42,8 @@ class NetworkDisplay(Display):
 
     def _draw(self, ax: Axes) -> None:
         structure = self.network.structure
-        strengths = structure.strengths(self.network.weights)[1 : structure.first_unit]
-        strongest = np.argsort(-strengths, kind="stable")[:_MOST_INPUTS].tolist()
+        relevances = structure.relevances(self.network.weights)[1 : structure.first_unit]
+        strongest = np.argsort(-relevances, kind="stable")[:_MOST_INPUTS].tolist()
         shown = sorted(strongest, key=lambda index: (self.network.inputs.columns[index], index))
         columns = _columns(structure, [index + 1 for index in shown])
         places = _places(structure, columns)

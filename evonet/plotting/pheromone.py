@@ -5,8 +5,8 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 
+from evonet.evolve.bounds import Bounds
 from evonet.plotting.display import Display, members_of
-from evonet.search.bounds import Bounds
 
 
 class PheromoneDisplay(Display):

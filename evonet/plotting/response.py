@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from evonet.analysis import effects
+from evonet.inspection import effects
 from evonet.model import Model
 from evonet.plotting.display import BLUE, GREY
 from evonet.plotting.inputs import (

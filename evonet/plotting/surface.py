@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from evonet.analysis import effects
+from evonet.inspection import effects
 from evonet.model import Model
 from evonet.plotting.display import Display
 from evonet.plotting.inputs import (
@@ -69,7 +69,7 @@ class SurfaceDisplay(InputsDisplay):
             *(shown.min(), shown.max()) if shown.count() else (0, 1)
         )
         for panel, (names, grids, places, values) in zip(self.axes_, self.surfaces, strict=True):
-            x, y = map(label_axis, (panel.xaxis, panel.yaxis), names, grids)
+            x, y = map(label_axis, (panel.xaxis, panel.yaxis), names, grids, strict=False)
             own, *others = np.ma.masked_invalid(values.transpose(0, 2, 1))
             image = panel.pcolormesh(x, y, own, vmin=levels[0], vmax=levels[-1])
             if others:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from evonet.calibration.folds import group_codes
 from evonet.tables.times import date_readings, holds_clock_times, numbered_dates
-from evonet.uncertainty.folds import group_codes
 
 _MOST_OVERLAP = 0.5  # of the groups, that may begin before the one before them has ended
 
@@ -19,13 +19,13 @@ class Design(NamedTuple):
     column: str | None = None  # that it comes from
 
     @classmethod
-    def of(cls, groups: Any, forward: bool, n_rows: int) -> "Design":
+    def of(cls, groups: Any, forward: bool, n_rows: int) -> Design:
         """From the ``groups`` and the ``calibration`` that a user of Python has given."""
         if groups is None:
             return cls(np.arange(n_rows), True) if forward else cls()
         return cls(group_codes(groups, n_rows), forward, getattr(groups, "name", None))
 
-    def take(self, rows: np.ndarray) -> "Design":
+    def take(self, rows: np.ndarray) -> Design:
         return self if self.groups is None else self._replace(groups=self.groups[rows])
 
     @property

@@ -65,7 +65,7 @@ def plain_floats(column: pd.Series) -> pd.Series | None:
     cells = column.to_numpy(object)
     try:
         floats = np.where(cells == "", np.nan, cells).astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     if "_" in "".join([cell for cell in cells.tolist() if type(cell) is str]):  # Python's 1_000
         return None

@@ -8,13 +8,13 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from evonet.comparison.work import load_kernels
+from evonet.core.network import Network
+from evonet.core.rows import Rows
 from evonet.estimators import ESTIMATORS, log_scale, single
-from evonet.network.network import Network
-from evonet.network.rows import Rows
-from evonet.search import criteria
-from evonet.search.graph import founders, operators, screening
-from evonet.search.graph.space import GraphSpace
+from evonet.evolve import fitness as criteria
+from evonet.evolve.graph import founders, operators, screening
+from evonet.evolve.graph.space import GraphSpace
+from evonet.inspection.comparison.work import load_kernels
 from experiments import tables
 from experiments.awkward_tables import losses_on
 from experiments.benchmarks import formulas
@@ -56,7 +56,7 @@ CHANGES = {
         patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
     ),
     "no cost for the structure": Change(
-        patched=lambda: patch.object(GraphSpace, "structure_cost", lambda *_: 0.0)
+        patched=lambda: patch.object(GraphSpace, "description_length", lambda *_: 0.0)
     ),
     "no credit for a classifier's weights": Change(
         patched=lambda: patch.object(criteria, "_CLASS_CREDIT", 0), task="classification"

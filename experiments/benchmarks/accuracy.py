@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
-from evonet.analysis.baselines import linear_model, scikit_mlp
-from evonet.comparison.work import load_kernels
 from evonet.estimators import ESTIMATORS
+from evonet.inspection.baselines import linear_model, scikit_mlp
+from evonet.inspection.comparison.work import load_kernels
 from experiments import rivals, tables
 from experiments.measuring import clipped_mean, geometric_mean, mean_over, trial
 from experiments.setting import Setting, new_figure, show

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evonet import Forecaster
-from evonet.comparison.work import load_kernels
+from evonet.inspection.comparison.work import load_kernels
 from experiments.measuring import seconds
 from experiments.setting import Setting, show
 

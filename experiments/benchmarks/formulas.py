@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.datasets import make_friedman1, make_friedman2
 
 from evonet import EvoMLPRegressor
-from evonet.comparison.work import load_kernels
+from evonet.inspection.comparison.work import load_kernels
 from experiments.measuring import geometric_mean, trial
 from experiments.rivals import kriging, operon, restarts
 from experiments.setting import Setting, new_figure, show

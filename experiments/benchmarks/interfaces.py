@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evonet.exporting import FORMATS
+from evonet.io.exporting import FORMATS
 from experiments.benchmarks.speed import friedman
 from experiments.measuring import seconds
 from experiments.setting import Setting, show

@@ -7,10 +7,9 @@ import pandas as pd
 from sklearn.datasets import make_friedman1
 
 from evonet import GA, compare
-from evonet.comparison.methods import METHODS
-from evonet.refinement import REFINERS
-from evonet.search import ALGORITHMS
-from evonet.training.hybrids import HYBRIDS
+from evonet.classic import ALGORITHMS, HYBRIDS
+from evonet.core.refiners import REFINERS
+from evonet.inspection.comparison.methods import METHODS
 from experiments import tables
 from experiments.measuring import geometric_mean
 from experiments.setting import Setting, new_figure, show

@@ -11,8 +11,8 @@ from sklearn.model_selection import GridSearchCV
 from threadpoolctl import threadpool_limits
 
 from evonet import EvoMLPRegressor
-from evonet.analysis.baselines import scikit_mlp
-from evonet.comparison.work import load_kernels
+from evonet.inspection.baselines import scikit_mlp
+from evonet.inspection.comparison.work import load_kernels
 from experiments.benchmarks.speed import friedman
 from experiments.measuring import seconds, trial
 from experiments.setting import Setting, show

@@ -14,9 +14,9 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 from evonet import GA, EvoMLPRegressor, Problem
-from evonet.analysis.baselines import scikit_mlp
-from evonet.comparison.work import load_kernels
 from evonet.estimators import ESTIMATORS
+from evonet.inspection.baselines import scikit_mlp
+from evonet.inspection.comparison.work import load_kernels
 from experiments.benchmarks import peers
 from experiments.measuring import seconds
 from experiments.setting import Setting, show

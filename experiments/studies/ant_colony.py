@@ -46,11 +46,13 @@ def run(setting: Setting) -> None:
                     hidden_size=6, activation="logistic", loss="squared_error", alpha=0, warp=None,
                     n_iter_no_change=None, random_state=seed, **method,
                 ).fit(table.X[train], table.y[train])  # fmt: skip
-                misses = model.network_.predict(table.X[test]) - (
+                residuals = model.network_.predict(table.X[test]) - (
                     table.y[test, None] == model.classes_
                 )
                 error = 100 * (1 - model.score(table.X[test], table.y[test]))
-                rows.append((table.name, name, 100 * model.loss_, 100 * np.mean(misses**2), error))
+                rows.append(
+                    (table.name, name, 100 * model.loss_, 100 * np.mean(residuals**2), error)
+                )
             ax.plot(
                 np.linspace(0, 100, len(model.loss_curve_)),
                 100 * np.array(model.loss_curve_),

@@ -16,8 +16,8 @@ import pytest
 import evonet
 from evonet.cli.terminal import CLEAN_UPS, emit
 from evonet.cli.workspace import output_folder
+from evonet.evolve.stopping import Stopping
 from evonet.tables.writing import to_workbook
-from evonet.training.stopping import Stopping
 from tests.samples import AWKWARD, fitted, mixed, run, run_python
 
 

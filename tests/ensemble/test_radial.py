@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 
+from evonet.core.rows import Rows
+from evonet.core.scaling import Scaling
 from evonet.ensemble import distance as tuning
 from evonet.ensemble.kriging import krige
 from evonet.ensemble.radial import Distance, RadialLayer
 from evonet.ensemble.stacking import stack_classes, stack_targets
-from evonet.network.rows import Rows
-from evonet.network.scaling import Scaling
 
 CAPS = np.array([np.inf, 0.4, np.inf])
 
@@ -73,8 +73,8 @@ def test_held_out_outputs_are_those_of_a_layer_without_the_row():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_distance_neglects_inputs_that_do_not_matter(seed):
-    strengths = kriged(table(300, 1, seed)).layer.strengths(3)
-    assert strengths[0] > 5 * strengths[1:].max()
+    relevances = kriged(table(300, 1, seed)).layer.relevances(3)
+    assert relevances[0] > 5 * relevances[1:].max()
 
 
 def test_targets_are_stacked_in_inverse_proportion_to_independent_errors():

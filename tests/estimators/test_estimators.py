@@ -16,9 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, check_estimator
 
 from evonet import ACO, ES, GA, LM, Backprop, EvoMLPClassifier, EvoMLPRegressor
-from evonet.refinement import REFINERS
-from evonet.search import ALGORITHMS
-from evonet.training.hybrids import HYBRIDS
+from evonet.classic import ALGORITHMS, HYBRIDS
+from evonet.core.refiners import REFINERS
 from tests.samples import QUICK, classes, fitted, rmse, run_python, smooth
 
 both = pytest.mark.parametrize("kind", [EvoMLPRegressor, EvoMLPClassifier])

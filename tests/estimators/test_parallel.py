@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_info
 
 from evonet import EvoMLPRegressor
-from evonet.network.threads import thread_map, using_threads
+from evonet.core.threads import thread_map, using_threads
 from tests.samples import QUICK, smooth
 
 X, y = smooth(20_000, noise=0.1)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from evonet import EvoMLPRegressor
-from evonet.network.scaling import Log
+from evonet.core.scaling import Log
 from experiments.awkward_tables import TABLES, losses_on
 from tests.samples import fitted, rmse, smooth
 

@@ -1,6 +1,0 @@
-"""Methods and other estimators on one table: at equal budget, over several seeds, with tests."""
-
-from evonet.comparison.result import Comparison
-from evonet.comparison.running import compare
-
-__all__ = ["Comparison", "compare"]

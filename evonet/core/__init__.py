@@ -1,0 +1,1 @@
+"""Networks, their likelihoods, the posterior of their weights, and the gradient methods."""

@@ -1,0 +1,142 @@
+"""The map between the user's units and the network's."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_LARGEST = 1e300  # past this, a difference of two values can overflow
+_LEAST_SWITCH_SPREAD = 0.4  # of the range
+
+
+class Warp(NamedTuple):
+    """asinh((x − origin)/width): straight near the origin, and logarithmic far from it."""
+
+    origin: float
+    width: float
+    reach: float  # the largest warped size in training
+    gain: float = 1.0  # on undoing, so that a warped target predicts its mean, not its median
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.arcsinh((values - self.origin) / self.width)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        """Past ``reach`` it goes on straight, where an exponential would explode."""
+        inside = np.clip(values, -self.reach, self.reach)
+        plain = np.sinh(inside) + np.cosh(self.reach) * (values - inside)
+        return self.origin + self.gain * self.width * plain
+
+
+class Log(NamedTuple):
+    """log x, for an input that was positive in training."""
+
+    floor: float  # a smaller x, such as zero, counts as this
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.log(np.maximum(values, self.floor))
+
+
+class Step(NamedTuple):
+    """1 where x is above the threshold, and else 0."""
+
+    threshold: float
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return values > self.threshold
+
+
+class LogTarget(NamedTuple):
+    """log y, for a target that was positive in training."""
+
+    ceiling: float  # a larger logarithm counts as this
+
+    def apply(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values)
+
+    def undo(self, values: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(values, self.ceiling))
+
+
+Transform = Warp | Log | Step
+TARGET_TRANSFORMS: dict[str, type[Warp | LogTarget]] = {"asinh": Warp, "log": LogTarget}
+TRANSFORMS: dict[str, type[Transform]] = {"asinh": Warp, "log": Log, "step": Step}
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """A scaled column is one of the table's, perhaps transformed, less a centre, over a scale.
+
+    Several may come from one column of the table, such as x and log x.
+    """
+
+    centre: np.ndarray
+    scale: np.ndarray
+    columns: np.ndarray
+    transforms: dict[int, Any] = field(default_factory=dict)  # by scaled column
+
+    @classmethod
+    def identity(cls, n_columns: int) -> Scaling:
+        return cls(np.zeros(n_columns), np.ones(n_columns), np.arange(n_columns))
+
+    @classmethod
+    def standard(cls, table: np.ndarray, sample_weight: np.ndarray) -> Scaling:
+        """To mean 0 and variance 1; a constant column keeps a scale of 1."""
+        shifted = np.array(table, dtype=np.float64)
+        low, high, shares = (
+            shifted.min(axis=0),
+            shifted.max(axis=0),
+            sample_weight / sample_weight.sum(),
+        )
+        if (largest := np.maximum(high, -low).max()) > _LARGEST:
+            raise ValueError(f"Values must lie within ±{_LARGEST:g}; got one of size {largest:g}.")
+        varies = high - low > 4 * np.spacing(np.abs(low))
+        span = np.where(varies, high - low, np.inf)
+        shifted -= low
+        shifted /= span  # to [0, 1], so that squares can neither overflow nor vanish
+        mean = shares @ shifted
+        shifted -= mean
+        variance = shares @ np.square(shifted, out=shifted)
+        # Only a column of two values has this variance. Its rare one must not swamp every unit.
+        two_valued = np.isclose(variance, mean * (1 - mean), rtol=1e-9, atol=0)
+        spread = np.maximum(np.sqrt(variance), two_valued * _LEAST_SWITCH_SPREAD)
+        scale = np.where(varies, spread * (high - low), np.maximum(np.abs(low), 1.0))
+        return cls(low + mean * (high - low), scale, np.arange(len(low)))
+
+    def extended(
+        self, extras: list[tuple[int, Transform]], table: np.ndarray, sample_weight: np.ndarray
+    ) -> Scaling:
+        """With these transforms of the table's columns after its own, standardised on the rows."""
+        if not extras:
+            return self
+        values = np.column_stack([transform.apply(table[:, j]) for j, transform in extras])
+        more, (columns, transforms) = (
+            Scaling.standard(values, sample_weight),
+            zip(*extras, strict=True),
+        )
+        return Scaling(
+            np.append(self.centre, more.centre),
+            np.append(self.scale, more.scale),
+            np.append(self.columns, columns),
+            dict(enumerate(transforms, len(self.centre))),
+        )
+
+    def take(self, which: np.ndarray) -> Scaling:
+        """Only these scaled columns."""
+        places = enumerate(which.tolist())
+        transforms = {new: self.transforms[old] for new, old in places if old in self.transforms}
+        return Scaling(self.centre[which], self.scale[which], self.columns[which], transforms)
+
+    def apply(self, table: np.ndarray) -> np.ndarray:
+        scaled = table.take(self.columns, axis=1).astype(np.float64, copy=False)
+        for column, transform in self.transforms.items():
+            scaled[:, column] = transform.apply(scaled[:, column])
+        scaled -= self.centre
+        scaled /= self.scale
+        return scaled
+
+    def undo(self, scaled: np.ndarray) -> np.ndarray:
+        """From scaled targets to the user's units."""
+        table = scaled * self.scale + self.centre
+        for column, transform in self.transforms.items():
+            table[:, column] = transform.undo(table[:, column])
+        return table

@@ -1,0 +1,154 @@
+"""The best settings, with all that a user needs to act on them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from evonet.design.search import best_settings
+from evonet.design.task import Scores, Task
+
+_N_NEAREST, _N_ALTERNATIVES, _EFFORT = 3, 3, 0.15
+# A search ends where the formula errs in its favour, so its intervals are wider than a new row's:
+_SELECTION = 0.08  # by this share of the change from the nearest row
+_NEARLY = 0.05  # of the goal's range over the training rows
+
+
+@dataclass(frozen=True)
+class Optimum:
+    """
+    Attributes
+    ----------
+    x : Series
+        Every input, in training order. With several goals, the most even compromise.
+    prediction : float
+        The first goal's value there: the target or, for a classifier, the class's probability.
+    std : float or None
+        A regressor's predictive standard deviation of it.
+    outputs : DataFrame
+        Every output's ``prediction`` and, for a regressor, its ``lower_90`` and ``upper_90``.
+    outside : list of str
+        The inputs that lie outside their training range.
+    extrapolates : bool
+        Whether ``x`` has left the region that the training rows cover.
+    nearest : DataFrame
+        The training rows that are most like ``x``, with their measured targets.
+    alternatives : DataFrame
+        Clearly different settings that are nearly as good, with their outputs.
+    front : DataFrame
+        The trade-offs among several goals: inputs, outputs and their intervals, by name.
+    goals : dict
+        What was asked of each of those columns.
+    """
+
+    x: pd.Series
+    prediction: float
+    std: float | None
+    outside: list[str]
+    extrapolates: bool
+    outputs: pd.DataFrame
+    nearest: pd.DataFrame
+    alternatives: pd.DataFrame
+    front: pd.DataFrame
+    goals: dict[str, str | float]
+
+
+def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) -> Optimum:
+    """``strict`` is the task as it is when the search may not leave the rows."""
+    model, box, goal = task.box.model, task.box, task.goals[0]
+    shares = (found.costs - found.costs.min(axis=0)) / (np.ptp(found.costs, axis=0) + 1e-300)
+    best = _plain(task, found.take([int(np.square(shares).sum(axis=1).argmin())]))
+    setting, features = best.settings, box.features(best.settings)
+    described, names = _described(task, setting).iloc[0], model.output_names
+    outputs = pd.DataFrame({"prediction": described[names].astype(float)})
+    std, outside = None, box.outside(setting[0])
+    if not model.classes:
+        for side in "lower_90", "upper_90":
+            outputs[side] = [described[f"{side}_{name}"] for name in names]
+        if goal.output is not None:
+            std = float(
+                model.predictor.std(features, model.predictor.doubt(features))[0, goal.output]
+            )
+    several, kept = len(task.goals) > 1, replace(strict, requirements=[]).score(setting)
+    return Optimum(
+        x=box.table(setting).iloc[0].rename(None),
+        prediction=float(described[goal.name]),
+        std=std,
+        outside=outside,
+        extrapolates=bool(
+            outside or kept.violations[0] > 0 or not np.allclose(kept.settings, setting, 1e-3)
+        ),
+        outputs=outputs,
+        nearest=_nearest(task, setting[0]),
+        alternatives=_described(
+            task, setting[:0] if several else _alternatives(task, best, std, rng)
+        ),
+        front=_described(task, found.settings if several else setting),
+        goals={goal.name: goal.aim for goal in task.goals},
+    )
+
+
+def _plain(task: Task, best: Scores) -> Scores:
+    """An input that the model does not use gets its usual value, where the requirements allow."""
+    for j in np.flatnonzero(task.box.model.relevances == 0)[: 100 * bool(len(task.rows))]:
+        settings = best.settings.copy()
+        settings[0, j] = np.quantile(task.rows[:, j], 0.5, method="lower")
+        if (trial := task.score(settings)).violations[0] == 0 and (trial.costs <= best.costs).all():
+            best = trial
+    return best
+
+
+def _alternatives(
+    task: Task, best: Scores, std: float | None, rng: np.random.Generator
+) -> np.ndarray:
+    usual = task.goals[0].cost(
+        task.table(task.rows if len(task.rows) else task.box.random(200, rng))
+    )
+    limit, chosen = (
+        best.costs[0, 0] + max(_NEARLY * np.ptp(usual), (std or 0) / 2),
+        [best.settings[0]],
+    )
+    for _ in range(_N_ALTERNATIVES):
+        other = best_settings(replace(task, avoided=tuple(chosen)), rng, _EFFORT).take([0])
+        if other.violations[0] > 0 or other.costs[0, 0] > limit:
+            break
+        chosen.append(_plain(task, other).settings[0])
+    return np.array(chosen)[1:]
+
+
+def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
+    """The inputs, the outputs, any goal that is a formula, and the outputs' intervals."""
+    box, model = task.box, task.box.model
+    if not len(settings):
+        return _described(task, box.low[None])[:0]
+    features, table = box.features(settings), task.table(settings)
+    predictor, doubt = model.predictor, model.predictor.doubt(features)
+    if predictor.region is not None:
+        nearest = predictor.region.inputs[predictor.region.novelty(features)[1]]
+        chosen = np.square(_SELECTION * (doubt.outputs - predictor.outputs(nearest)))
+        doubt = doubt._replace(variance=doubt.variance + chosen)
+    columns = dict(zip(model.output_names, doubt.outputs.T, strict=True))
+    for goal in task.goals:
+        if goal.name not in model.input_names:
+            columns[goal.name] = goal.values(table)
+    if not model.classes:
+        for name, (lower, upper) in zip(
+            model.output_names, predictor.interval(features, doubt).transpose(2, 0, 1), strict=True
+        ):
+            columns |= {f"lower_90_{name}": lower, f"upper_90_{name}": upper}
+    return box.table(settings).assign(**columns)
+
+
+def _nearest(task: Task, setting: np.ndarray) -> pd.DataFrame:
+    box, model, rows = task.box, task.box.model, task.rows
+    if (region := model.predictor.region) is None:
+        return box.table(rows)
+    gaps = np.where(box.numeric, (rows - setting) / (rows.std(axis=0) + 1e-300), rows != setting)
+    # An input that the model does not use counts for less.
+    distances = np.square(gaps.clip(-1e6, 1e6)) @ np.where(model.relevances > 0, 1, 0.1)
+    order = np.argsort(distances, kind="stable")[:_N_NEAREST]
+    targets = region.targets[order]
+    if model.classes:
+        places = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0].astype(int)
+        targets = np.take(model.estimator.classes_, places[:, None])
+    return box.table(rows[order]).assign(**dict(zip(model.target_names, targets.T, strict=True)))

@@ -1,0 +1,1 @@
+"""The search: its problem, its individuals, its toolbox and its one loop."""

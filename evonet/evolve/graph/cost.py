@@ -1,0 +1,84 @@
+"""How improbable a graph is before the rows are seen, in nats.
+
+The search tries hundreds of links, and some of them will fit the noise. Naming a few sources out of
+many therefore costs the logarithm of the number of ways to do so. Naming all of them costs little,
+so a dense layer or a plain line can win.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Container, Sequence
+from functools import cache
+from itertools import chain
+from typing import NamedTuple
+
+from evonet.core.kernels.activations import PRODUCT
+from evonet.core.objective import TrainingSet
+from evonet.core.structure import BIAS, Structure
+
+
+class _Costs(NamedTuple):
+    """The values were chosen by measurement."""
+
+    anything: float  # for more than a constant
+    unit: float
+    block: float  # of units that share their kind and their sources
+    product: float  # instead of that
+    naming: float  # a factor on the cost of every choice
+    scarcity: (
+        float  # added to that factor, over the number of rows that are left to measure the noise
+    )
+
+
+# The noise of a few rows is easily underestimated, and then any input seems to explain it.
+_SQUARED_ERROR = _Costs(3.0, 1.2, 0.0, 0.0, 0.5, 20.0)
+# A few well-chosen inputs can part a few rows by chance alone, which log-loss rewards richly.
+_LOG_LOSS = _Costs(2.5, 0.05, 1.5, 2.0, 1.2, 300.0)
+_STEP = 1.5
+_MOST_NAMING = 3.0  # or a handful of rows could never pay for any term
+
+
+def description_length(
+    structure: Structure, n_columns: int, steps: Container[int], data: TrainingSet
+) -> float:
+    """The first ``n_columns`` inputs are the table's own, and the others are transforms.
+
+    Of those, the ``steps`` cost more, because each brings a threshold into the formula.
+    """
+    costs, n_inputs = _SQUARED_ERROR if data.squared else _LOG_LOSS, structure.n_inputs
+    used = structure.used_inputs.tolist()
+
+    def naming(sources: Sequence[int], n_units: int) -> float:
+        inputs = bisect_right(sources, n_inputs)
+        n_named = inputs - (sources[0] == BIAS)
+        return _choice(len(used), n_named) + _choice(n_units, len(sources) - inputs)
+
+    # The inputs in use are named once, and each block then names its own among those.
+    n_own = bisect_left(used, n_columns)
+    names = _choice(n_columns, n_own) + _choice(n_inputs - n_columns, len(used) - n_own)
+    cost = costs.anything * bool(used) + costs.unit * structure.n_hidden
+    cost += _STEP * sum(index in steps for index in used)
+    for kind, node, _, _, sources in structure.blocks:
+        if node < structure.first_output:
+            names += naming(
+                sorted(set(sources)) if kind == PRODUCT else sources, node - structure.first_unit
+            )
+            cost += costs.product if kind == PRODUCT else costs.block
+    # So are the outputs' sources, and then the outputs that each of them feeds.
+    fed = Counter(chain.from_iterable(unit.sources for unit in structure.outputs))
+    names += naming(sorted(fed), structure.n_hidden)
+    if structure.n_outputs > 1:
+        names += sum(_log_ways(structure.n_outputs, count) for count in fed.values())
+    spare = max(data.total_weight - data.squared * structure.n_weights, 1)
+    return cost + names * min(costs.naming + costs.scarcity / spare, _MOST_NAMING)
+
+
+@cache
+def _choice(n: int, k: int) -> float:
+    """Of k things among n; and, in part, of k itself."""
+    return _log_ways(n, k) + math.log1p(k) / 2
+
+
+def _log_ways(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

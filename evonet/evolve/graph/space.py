@@ -1,0 +1,124 @@
+"""Graphs of any shape."""
+
+import math
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from evonet.core.draft import Draft
+from evonet.core.objective import Objective
+from evonet.core.posterior import ExactPosterior
+from evonet.core.refiners import LM, Descent
+from evonet.core.scaling import Step
+from evonet.core.structure import Structure
+from evonet.evolve.graph.cost import description_length
+from evonet.evolve.graph.founders import PLANS, founders
+from evonet.evolve.graph.screening import Parent, moments
+from evonet.evolve.individual import Individual
+from evonet.evolve.space import Space
+
+_MOST_EXACT_WEIGHTS = 420
+_REMEMBERED = 8  # parents; each holds a few copies of the table
+_SETTLING_STEPS = 9
+
+
+class GraphSpace(Space):
+    """An individual holds its structure, and its genes are the weights."""
+
+    def structure(self, individual: Individual) -> Structure:
+        structure = individual.structure
+        if structure is None or structure.n_weights != len(individual):
+            raise ValueError(
+                f"A graph of {len(individual)} genes needs a structure with as many weights; got "
+                f"{structure}. An operator that adds or removes genes needs topology='layers'."
+            )
+        return structure
+
+    def weights(self, individual: Individual) -> np.ndarray:
+        return individual.genes
+
+    def store(self, individual: Individual, structure: Structure, weights: np.ndarray) -> None:
+        individual.structure, individual.genes = structure, weights.copy()
+
+    def admits(self, structure: Structure) -> bool:
+        bounds = self.problem.bounds
+        return bounds.allow(structure) and all(u.kind in bounds.kinds for u in structure.hidden)
+
+    def is_wide(self, structure: Structure, rough: bool = True) -> bool:
+        return structure.n_weights > _MOST_EXACT_WEIGHTS
+
+    def description_length(self, structure: Structure) -> float:
+        return self._cost(structure)
+
+    def goal(self, individual: Individual) -> float:
+        """A child replaces its parent or dies. Till it is judged, it has the parent's posterior."""
+        if (parent := individual.posterior) is None:
+            return -math.inf
+        dearer = self._cost(self.structure(individual)) - self._cost(parent.objective.structure)
+        return parent.log_evidence + dearer
+
+    def random_individual(self) -> Individual:
+        return self.random_population(len(PLANS))[self.rng.integers(len(PLANS))]
+
+    def random_population(self, n: int | None = None) -> list[Individual]:
+        """Each founds a lineage."""
+        networks = islice(
+            founders(self.problem, self.rng), self.population_size if n is None else n
+        )
+        return [
+            self.settle(Individual(weights, None, structure, lineage))
+            for lineage, (structure, weights) in enumerate(networks)
+        ]
+
+    def parent(self, individual: Individual) -> Parent | None:
+        """None if the individual is too wide to screen, or has overflowed."""
+        posterior = self.posterior(individual)
+        usable = isinstance(posterior, ExactPosterior) and posterior.log_evidence > -math.inf
+        return self._parent(posterior) if usable else None
+
+    def adopt(self, individual: Individual, parent: Parent, draft: Draft) -> bool:
+        """Make the individual this draft, if that is within the bounds."""
+        structure, weights = draft.finish()
+        if not self.problem.bounds.allow(structure):
+            return False
+        individual.structure, individual.genes = structure, weights
+        individual.prior = parent.posterior.best_prior
+        self.settle(individual)
+        return True
+
+    def settle(self, individual: Individual) -> Individual:
+        """A new link has no weight yet. Refine it here, where no hybrid will: in DEAP's loops."""
+        if not self.problem.memetic:
+            structure, prior = self.structure(individual), individual.prior or self.first_prior
+            objective, wide = Objective(self.problem.data, structure), self.is_wide(structure)
+            LM().refine(
+                descent := Descent(objective, individual.genes, prior, _SETTLING_STEPS, wide=wide)
+            )
+            self.take_over(individual, descent)
+        return individual
+
+    @cached_property
+    def child_rng(self) -> Callable[[int], np.random.Generator]:
+        """The random numbers for the child in this place of every generation."""
+        return cache(lambda _: np.random.default_rng(self.rng.integers(2**63)))
+
+    @cached_property
+    def _parent(self) -> Any:
+        kinds, n_columns = self.problem.bounds.kinds, self.problem.n_inputs
+        inputs, _, sample_weight = self.problem.data.lines
+        of_inputs = np.array(moments(inputs, sample_weight / sample_weight.sum()))
+        return lru_cache(_REMEMBERED)(
+            lambda posterior: Parent(posterior, kinds, n_columns, of_inputs)
+        )
+
+    @cached_property
+    def _cost(self) -> Any:
+        transforms = self.problem.input_scaling.transforms
+        steps = {index for index, transform in transforms.items() if isinstance(transform, Step)}
+        cost = partial(
+            description_length, n_columns=self.problem.n_inputs, steps=steps, data=self.problem.data
+        )
+        return lru_cache(4 * _REMEMBERED)(cost)

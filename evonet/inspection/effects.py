@@ -1,0 +1,113 @@
+"""What each input does to the prediction, where there are rows to show it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evonet.inspection.scores import log_losses
+from evonet.model import Model
+
+Predict = Callable[[np.ndarray], np.ndarray]  # from features to outputs
+_IMPORTANCE_ROWS, _N_SHUFFLES = 1000, 5
+_MOST_PERMUTED = 40  # inputs; the rest have too little weight to matter
+_REACH = 0.06  # of the range: a step takes in rows this far away, or the curve would be jagged
+_NEAR = 0.12  # of each range: a point of a surface needs a row within this distance
+
+
+def sample_rows(n_rows: int, count: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(n_rows)[:count])
+
+
+def importances(model: Model, features: np.ndarray, y: Any) -> list[pd.DataFrame]:
+    """How much the loss rises when an input is shuffled: mean and std, the largest first.
+
+    There is one table for each target, whose loss is 1 − R²; or one for the classes' log-loss.
+    """
+    rows, rng = sample_rows(len(features), _IMPORTANCE_ROWS), np.random.default_rng(0)
+    features, actual = features[rows], np.asarray(y)[rows].reshape(len(rows), -1)
+
+    def losses(features: np.ndarray) -> np.ndarray:
+        outputs = model.outputs(features)
+        if model.classes:
+            return log_losses(actual, outputs, model.estimator.classes_).mean(keepdims=True)
+        variance = actual.astype(np.float64).var(axis=0)
+        return np.square(outputs - actual).mean(axis=0) / np.where(variance > 0, variance, 1)
+
+    def shuffled(span: slice) -> np.ndarray:
+        mixed = features.copy()
+        mixed[:, span] = rng.permutation(features[:, span])  # whole rows, so a category stays one
+        return mixed
+
+    chosen = np.sort(np.argsort(-model.relevances, kind="stable")[:_MOST_PERMUTED])
+    rises = [[losses(shuffled(model.spans[j])) for _ in range(_N_SHUFFLES)] for j in chosen]
+    names = [model.input_names[j] for j in chosen]
+    return [
+        pd.DataFrame({"mean": own.mean(axis=0), "std": own.std(axis=0)}, names).sort_values(
+            "mean", ascending=False
+        )
+        for own in np.transpose(np.array(rises, np.float64) - losses(features))
+    ]
+
+
+def local_effects(
+    predict: Predict, features: np.ndarray, column: int, grid: np.ndarray
+) -> np.ndarray:
+    """Accumulated local effects (Apley and Zhu 2020): the outputs at each point of the grid.
+
+    Each row moves only across the steps of the grid near it, so no impossible row is asked about.
+    """
+    if len(grid) < 2:
+        return predict(features).mean(axis=0, keepdims=True)
+    values = features[:, column]
+    # A step gets the rows on its ends too, and one between two rows gets both.
+    lows = np.array([values[values <= point].max(initial=values.min()) for point in grid[:-1]])
+    highs = np.array([values[values >= point].min(initial=values.max()) for point in grid[1:]])
+    lows, highs = lows - _REACH * np.ptp(grid), highs + _REACH * np.ptp(grid)
+    steps, rows = np.nonzero((lows[:, None] <= values) & (values <= highs[:, None]))
+    before, after = features[rows], features[rows]
+    before[:, column], after[:, column] = grid[steps], grid[steps + 1]
+    rises = pd.DataFrame(predict(after) - predict(before)).groupby(steps).mean().to_numpy()
+    curves = np.vstack([np.zeros_like(rises[:1]), rises.cumsum(axis=0)])
+    usual = [np.interp(values, grid, curve).mean() for curve in curves.T]
+    return curves + (predict(features).mean(axis=0) - usual)
+
+
+def moved(
+    model: Model, features: np.ndarray, names: Sequence[str], grids: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Every row at every point of the grids: an axis for each input, the rows, the features."""
+    shape = tuple(map(len, grids))
+    points = np.indices(shape).reshape(len(shape), -1)
+    copies = np.tile(features, (points.shape[1], 1, 1))
+    for name, values, at in zip(names, grids, points, strict=True):
+        index = model.input_names.index(name)
+        coded = np.eye(len(values)) if model.inputs[index].levels else values[:, None]
+        copies[:, :, model.spans[index]] = coded[at, None, :]
+    return copies.reshape(*shape, *features.shape)
+
+
+def plausibility(model: Model, rows: np.ndarray) -> np.ndarray:
+    """A weight for each of the ``moved`` rows, which falls steeply outside the training region."""
+    if (region := model.predictor.region) is None:
+        return np.ones(rows.shape[:-1])
+    novelty = region.novelty(rows.reshape(-1, rows.shape[-1]))[0]
+    return 1 / (1 + novelty.reshape(rows.shape[:-1]) ** 6)
+
+
+def mean_outputs(predict: Predict, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Partial dependence: the weighted mean over the ``moved`` rows, at each point."""
+    outputs = predict(rows.reshape(-1, rows.shape[-1])).reshape(*rows.shape[:-1], -1)
+    return (outputs * weights[..., None]).sum(axis=-2) / weights.sum(axis=-1)[..., None]
+
+
+def near_rows(places: np.ndarray, grids: Sequence[np.ndarray]) -> np.ndarray:
+    """Which points of two grids have one of the rows, given by their two places, close by."""
+    across = []
+    for values, grid in zip(places.T, grids, strict=True):
+        # A designed experiment has few levels, and covers the space between them.
+        steps = np.diff(np.unique(values))
+        reach = max(_NEAR * np.ptp(grid), 0.75 * np.median(steps)) if len(steps) else 1
+        across.append(np.square((grid[:, None] - values) / reach))
+    return (across[0][:, None] + across[1]).min(axis=-1) <= 1

@@ -1,0 +1,1 @@
+"""What is written for others to read: the model file, the exports and the report."""

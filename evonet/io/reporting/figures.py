@@ -1,0 +1,118 @@
+"""The report's figures."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evonet import plotting
+from evonet.inspection.effects import importances
+from evonet.inspection.validation import OURS, Validation
+from evonet.model import Model
+from evonet.plotting import response, surface
+from evonet.plotting.display import Display, blank_axes, to_png
+
+MOST_TARGETS = 12  # that get figures
+_LEAST_IMPORTANCE = 0.002  # of the most important input's
+_UNSEEN = "On rows that the fit never saw."
+_CAPTIONS = {
+    "predictions": ("Predicted against actual", _UNSEEN),
+    "residuals": ("Residuals", _UNSEEN),
+    "confusion": ("Confusion matrix", _UNSEEN),
+    "convergence": ("Convergence", "Fitness trades the training loss against the network's size."),
+    "size": ("Loss against size", "On the training rows."),
+    "length": ("Error against length", "On rows that the fits never saw."),
+    "network": (
+        "The network",
+        "Blue weights are positive and orange ones negative; wider is larger. "
+        "Grey links are the factors of a product.",
+    ),
+    "importance": ("Input importance", "How much worse the model fits with one input shuffled."),
+    "response": (
+        "Response curves",
+        "What a change in one input does, among the rows that have such a value. The marks below "
+        "are the rows, and a curve is dotted where there are none. Where the thin lines part, its "
+        "shape is unsure.",
+    ),
+    "surfaces": (
+        "Response surfaces",
+        "The mean prediction for pairs of inputs. The dots are the rows, and a map is blank where "
+        "there are none. It is hatched where fits on parts of the table disagree.",
+    ),
+}
+
+
+class Picture(NamedTuple):
+    name: str
+    target: int | None  # None for a picture of the whole model
+    title: str
+    caption: str
+    png: bytes
+    wide: bool
+
+
+def draw_figures(model: Model, validation: Validation) -> list[Picture]:
+    """With several targets, each has its own figures, and their names end in its number."""
+    experiment, pictures = validation.experiment, []
+    tables = importances(model, np.asarray(model.features(experiment.X)), experiment.y)
+    parts: dict[int | None, Iterator[tuple[str, Display]]] = {
+        k: ((kind, own.plot_offscreen()) for kind, own in _of_target(model, validation, k, table))
+        for k, table in enumerate(tables[:MOST_TARGETS])
+    }
+    for target, displays in (parts | {None: _of_model(model)}).items():
+        for kind, display in displays:
+            title, caption = _CAPTIONS[kind]
+            if kind == "size":
+                caption += f" {_size_found(model)}"
+            if len(model.networks) > 1 and kind in ("size", "network"):
+                caption += " This is the ensemble's first member."
+            name = kind if target is None or len(tables) == 1 else f"{kind}_{target + 1}"
+            png, wide = to_png(display.figure_), display.size[0] > 7
+            pictures.append(Picture(name, target, title, caption, png, wide))
+    return pictures
+
+
+def _of_target(
+    model: Model, validation: Validation, target: int, importance: pd.DataFrame
+) -> Iterator[tuple[str, Display]]:
+    name, outputs = model.target_names[target], validation.outputs[OURS]
+    outputs = outputs if model.classes else outputs[:, target]
+    held_out = validation.actual[:, target], outputs, [name], model.classes
+    yield "predictions", plotting.PredictionDisplay(*held_out)
+    yield "confusion" if model.classes else "residuals", plotting.ResidualDisplay(*held_out)
+    loss = "log-loss" if model.classes else "1 − R²"
+    yield "importance", plotting.ImportanceDisplay({name: importance}, loss)
+    if model.estimator.members[0].topology_ == "graph":
+        yield "length", plotting.LengthDisplay(validation.scores_by_length(target))
+    rises = importance["mean"]
+    inputs = rises.index[rises > max(_LEAST_IMPORTANCE * rises.max(), 0)].tolist()
+    X, output, refits = validation.experiment.X, None if model.classes else name, validation.refits
+    if inputs:
+        shown = inputs[: response.MOST_INPUTS]
+        yield "response", plotting.ResponseDisplay.of(model, X, shown, output, refits)
+    if len(inputs) > 1:
+        shown = inputs[: surface.MOST_INPUTS]
+        yield "surfaces", plotting.SurfaceDisplay.of(model, X, shown, output, refits)
+
+
+def _of_model(model: Model) -> Iterator[tuple[str, Display]]:
+    def draw(kind: Any, fitted: Any) -> Any:
+        return kind.from_estimator(fitted, ax=blank_axes(kind.size))
+
+    yield "network", draw(plotting.NetworkDisplay, model)
+    yield "convergence", draw(plotting.ConvergenceDisplay, model.estimator)
+    if model.estimator.members[0].topology_ == "layers":
+        yield "size", draw(plotting.ParetoDisplay, model.estimator)
+
+
+def _size_found(model: Model) -> str:
+    member = model.estimator.members[0]
+    tried, chosen = member.predictor_.fits[0].outcome.least_losses, member.hidden_size_
+    if len(tried) == 1:
+        return f"Only networks of {chosen} hidden units were tried."
+    if chosen == max(tried):
+        return (
+            f"The largest size that was tried won, {chosen}; a larger --hidden-size may do better."
+        )
+    return f"The search chose {chosen} hidden units, and tried up to {max(tried)}."

@@ -1,0 +1,71 @@
+"""A model as versioned JSON. docs/model-format.md describes it; loading runs no code."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from sklearn import pipeline
+
+import evonet
+from evonet.files import PathLike, read_bytes, write_files
+from evonet.forecasting import Forecaster
+from evonet.io.storage.forecaster import describe_forecaster, read_forecaster
+from evonet.io.storage.migration import MIGRATIONS
+from evonet.io.storage.reading import read_model
+from evonet.io.storage.values import Document
+from evonet.io.storage.writing import describe_model
+from evonet.model import Model, Pipeline
+
+FORMAT = "evonet-model"
+VERSION = 2
+
+
+def save(model: Any, path: PathLike) -> None:
+    """Write a fitted estimator, pipeline or forecaster. A file is replaced whole or not at all."""
+    write_files({Path(path): to_bytes(model)})
+
+
+def to_bytes(model: Any) -> bytes:
+    return json.dumps(_describe(model), allow_nan=False).encode() + b"\n"
+
+
+def _describe(model: Any) -> Document:
+    document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
+    if isinstance(model, Forecaster):
+        return document | {"task": "forecast"} | describe_forecaster(model, _describe)
+    steps = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
+    return document | describe_model(Model.of(model)) | {"steps": steps}
+
+
+def load(path: PathLike) -> Any:
+    """What ``save`` wrote."""
+    content = read_bytes(path)
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is damaged, or is not a model file: {error}.") from error
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise ValueError(f"{path} is not an evonet model file.")
+    if (version := document.get("version", 0)) not in range(1, VERSION + 1):
+        raise ValueError(
+            f"{path} has format version {version!r}, and this evonet reads 1 to {VERSION}. "
+            "If a newer evonet saved it, upgrade."
+        )
+    try:
+        return _read(document)
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: {error} is missing or unknown.") from error
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from error
+
+
+def _read(document: Document) -> Any:
+    if document["task"] == "forecast":
+        return read_forecaster(document, _read)
+    for migrate in MIGRATIONS[int(document["version"]) - 1 :]:
+        document = migrate(document)
+    model = read_model(document)
+    if document["steps"] is None and model.encoder is None:
+        return model.estimator
+    steps = [step for step in (model.encoder, model.estimator) if step is not None]
+    return Pipeline(list(zip(map(str, document["steps"]), steps, strict=True)))

@@ -1,1 +1,0 @@
-"""The network, its genome, and its error on a table."""

@@ -1,5 +1,0 @@
-"""The model file."""
-
-from evonet.storage.file import load, save, to_bytes
-
-__all__ = ["load", "save", "to_bytes"]
