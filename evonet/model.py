@@ -13,17 +13,26 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from evonet.calibration.conformal import LEVEL
 from evonet.core.network import Network
 from evonet.estimators import EvoMLP
-from evonet.estimators.features import unknown_features
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.text import Labels, formula_table, to_text
 from evonet.tables.encoder import Input, TableEncoder, select_inputs
 
 
 class Pipeline(pipeline.Pipeline):
-    """scikit-learn's, but it has ``predict_interval``, and tells feature selectors that a
-    ``TableEncoder`` at its start allows gaps. ``load`` returns one."""
+    """scikit-learn's, but it has ``predict_interval``, ``formula_`` and ``formulas_``; and tells
+    feature selectors that a ``TableEncoder`` at its start allows gaps. ``load`` returns one."""
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         return self[-1].predict_interval(self[:-1].transform(X) if len(self) > 1 else X, level)
+
+    @property
+    def formula_(self) -> str:
+        return Model.of(self).text()
+
+    @property
+    def formulas_(self) -> pd.DataFrame:
+        view = Model.of(self)
+        return formula_table(view.predictor.fits[0], view.labels)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -44,10 +53,8 @@ class Model:
             return model
         piped = isinstance(model, pipeline.Pipeline)
         *before, estimator = [step for _, step in model.steps] if piped else [model]
-        if not isinstance(estimator, EvoMLP) or [type(step) for step in before] not in (
-            [],
-            [TableEncoder],
-        ):
+        encoded = [type(step) for step in before] == [TableEncoder]
+        if not isinstance(estimator, EvoMLP) or (before and not encoded):
             steps = ", ".join(type(step).__name__ for step in [*before, estimator])
             raise ValueError(
                 "model must be an evonet estimator, alone or in a Pipeline after one TableEncoder; "
@@ -60,8 +67,7 @@ class Model:
     def inputs(self) -> list[Input]:
         if self.encoder:
             return self.encoder.inputs_
-        numbered = [f"x{j + 1}" for j in range(self.estimator.n_features_in_)]
-        return [Input(name) for name in getattr(self.estimator, "feature_names_in_", numbered)]
+        return [Input(name) for name, _ in self.estimator.labels.features]
 
     @property
     def input_names(self) -> list[str]:
@@ -81,9 +87,34 @@ class Model:
         return {item.name: (low[at.start], high[at.start]) for item, at in pairs if not item.levels}
 
     @cached_property
-    def feature_labels(self) -> list[tuple[str, str | None]]:
-        """For each feature, its input's name and, for a category, the level that it marks."""
-        return [(item.name, level) for item in self.inputs for level in item.levels or [None]]
+    def marked(self) -> list[int]:
+        """The inputs whose gaps have a feature. Those features come after all the ``spans``."""
+        return [index for index, item in enumerate(self.inputs) if item.marked]
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """The input of each feature."""
+        widths = [item.width for item in self.inputs]
+        return np.append(np.repeat(np.arange(len(widths)), widths), self.marked).astype(np.intp)
+
+    @cached_property
+    def labels(self) -> Labels:
+        features: list[Any] = [(i.name, level) for i in self.inputs for level in i.levels or [None]]
+        fills = {item.name: item.fill for item in self.inputs if item.marked}
+        features += [(name, True) for name in fills]
+        return self.estimator.labels._replace(features=features, fills=fills)
+
+    def text(self) -> str:
+        """The formula, for people to read."""
+        return to_text(self.predictor, self.labels)
+
+    def check_rows_allowed(self, with_rows: bool) -> None:
+        if (radial := self.predictor.radial) and not with_rows:
+            raise ValueError(
+                f"The ensemble's radial layer is centred on {len(radial.centres):,} training rows, "
+                "which its file would show. Allow that with with_rows=True (--with-rows); or fit "
+                "it with blend='networks', which needs no rows and is less accurate."
+            )
 
     @property
     def networks(self) -> list[Network]:
@@ -109,8 +140,7 @@ class Model:
     @cached_property
     def relevances(self) -> np.ndarray:
         """For each input, how much the outputs depend on it; zero for one that is not used."""
-        own = self.predictor.relevances(self.estimator.n_features_in_)
-        return np.add.reduceat(own, [span.start for span in self.spans])
+        return np.bincount(self.owners, self.predictor.relevances(len(self.owners)))
 
     @property
     def nameless(self) -> bool:
@@ -122,19 +152,22 @@ class Model:
         return select_inputs(np.asarray(X) if self.nameless else X, self.input_names)
 
     def features(self, X: Any) -> np.ndarray:
+        return self.encode(X)[0]
+
+    def encode(self, X: Any) -> tuple[np.ndarray, np.ndarray | None]:
+        """The features, and a mask of those that only stand in for missing values."""
         if self.encoder:
             return self.encoder.encode(X)
-        return check_array(self.table(X), dtype=np.float64, input_name="X")
+        return check_array(self.table(X), dtype=np.float64, input_name="X"), None
 
     def outputs(self, features: np.ndarray) -> np.ndarray:
         """One column for each target, or for each class's probability."""
-        return self.predictor.outputs(np.asarray(features))
+        return self.predictor.outputs(features)
 
     def interval(self, X: Any, level: float = LEVEL) -> np.ndarray:
         """The lower and the upper bounds, each with one column for each target."""
-        features = self.features(X)
-        doubt = self.predictor.doubt(np.asarray(features), unknown_features(features))
-        return self.predictor.interval(np.asarray(features), doubt, level)
+        features, unknown = self.encode(X)
+        return self.predictor.interval(features, self.predictor.doubt(features, unknown), level)
 
     def output_index(self, output: Any) -> int:
         """Which output a target's name or index, or a class, stands for."""

@@ -14,6 +14,7 @@ BENCHMARKS = [
     "accuracy",
     "methods",
     "ablation",
+    "constants",
     "ensemble",
     "robustness",
     "intervals",
@@ -42,8 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
     if options.data and not options.data.is_dir():
         parser.error(f"--data {options.data} is not a folder")
     warnings.simplefilter("ignore", NoSkillWarning)  # the tables show where a fit has failed
-    folder = "studies." if options.name in STUDIES else "benchmarks." * (options.name in BENCHMARKS)
-    module = import_module(f"experiments.{folder}{options.name}")
+    folders = dict.fromkeys(STUDIES, "studies.") | dict.fromkeys(BENCHMARKS, "benchmarks.")
+    module = import_module(f"experiments.{folders.get(options.name, '')}{options.name}")
     module.run(Setting(options.data, options.out, options.quick))
 
 

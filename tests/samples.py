@@ -16,10 +16,12 @@ from typer.testing import CliRunner
 
 from evonet import EvoMLPClassifier, EvoMLPRegressor, Problem, TableEncoder
 from evonet.cli import app
-from evonet.core.functions import ACTIVATIONS
+from evonet.core.likelihoods import Categorical, Normal, StudentT
 from evonet.core.objective import TrainingSet
 from evonet.core.rows import Rows
+from evonet.core.scaling import Scaling
 from evonet.core.structure import Structure, Unit
+from evonet.core.units import UNITS
 
 ROOT = Path(__file__).parents[1]
 QUICK = {"population_size": 4, "n_generations": 3, "random_state": 0}
@@ -58,14 +60,22 @@ def problem(**options):
     return Problem(*smooth(), **options)
 
 
+LOSSES = [
+    ("squared_error", "identity"), ("squared_error", "logistic"), ("student", "identity"),
+    ("log_loss", "logistic"), ("log_loss", "softmax"),
+]  # fmt: skip
+
+
 def random_data(n_rows, n, m, loss, output, seed=0):
     rng = np.random.default_rng(seed)
     targets = rng.dirichlet(np.ones(m), n_rows) if output == "softmax" else rng.random((n_rows, m))
     rows = Rows(rng.normal(size=(n_rows, n)), targets, rng.uniform(0.5, 2, n_rows))
-    return TrainingSet(rows, loss, output)
+    scaling = Scaling.identity(m)
+    kind = {"squared_error": Normal, "log_loss": Categorical, "student": StudentT}[loss]
+    return TrainingSet(rows, kind(scaling, output, 1.0 if loss == "log_loss" else 50.0))
 
 
-def random_structure(n, m, n_hidden, rng, kinds=(*ACTIVATIONS, "product")):
+def random_structure(n, m, n_hidden, rng, kinds=(*UNITS, "product")):
     """Sparse links, units that feed units, powers, dense blocks, and units that feed nothing."""
     units = []
     for index in range(n_hidden + m):
@@ -140,6 +150,17 @@ def _rough(classify):
     return table, np.digitize(effects[:, 0], [0, 1]) if classify else effects
 
 
+def _telling_gaps():
+    table = mixed()
+    table.loc[::3, "heat"], table.loc[1::5, "alloy"] = np.nan, None
+    return table.iloc[:, :3], table.strength + 9 * table.heat.isna() - 7 * table.alloy.isna()
+
+
+def _many_zeros():
+    X, y = smooth(noise=0.2)
+    return X, np.maximum(y - 0.5, 0)
+
+
 def _wide():
     X = np.random.default_rng(0).normal(size=(60, 230))
     return X, X[:, 0] - X[:, 1]
@@ -172,6 +193,8 @@ MODELS = {
         _piped(EvoMLPRegressor(random_state=0)),
         (mixed().iloc[:, :3], mixed().strength),
     ),
+    "gaps": lambda: (_piped(EvoMLPRegressor(random_state=0)), _telling_gaps()),
+    "zeros": lambda: (EvoMLPRegressor(random_state=0), _many_zeros()),
     "awkward regressor": lambda: (_piped(EvoMLPRegressor(**QUICK)), _awkward(False)),
     "awkward classes": lambda: (_piped(EvoMLPClassifier(n_ensemble=2, **QUICK)), _awkward(True)),
 }
@@ -195,7 +218,7 @@ def with_random_graph(seed, n_classes=0):
     network = model.network_
     structure = random_structure(network.structure.n_inputs, network.structure.n_outputs, 12, rng)
     weights = rng.normal(0, 0.3, structure.n_weights)
-    network = replace(network, structure=structure, weights=weights, limits={}).limited(X[20:], 1.0)
+    network = replace(network, structure=structure, weights=weights)
     fits = [replace(model.predictor_.fits[0], network=network)]
     return model.adopt(model.predictor_._replace(fits=fits), vars(model).copy()), X, y
 

@@ -8,10 +8,9 @@ import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit
 
 from evonet.checks import require
-from evonet.core.rows import row_hashes
+from evonet.core.rows import LEAST_SETTINGS, row_hashes
 
 N_FOLDS = 5
-LEAST_SETTINGS = 10  # a table with fewer is a list of its cases, and new rows will repeat them
 _LEAST_PAST = 3  # the first forward fold trains on a third of the times
 
 

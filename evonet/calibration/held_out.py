@@ -4,41 +4,66 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.calibration.folds import Fold
-from evonet.core.leave_one_out import leave_one_out
+from evonet.calibration.folds import N_FOLDS, Fold, make_folds
 from evonet.core.objective import Objective
 from evonet.core.posterior import ExactPosterior
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import LM, Descent
 from evonet.core.rows import Rows
+from evonet.evolve.config import Config, Outcome
+from evonet.evolve.problem import Problem
+from evonet.evolve.search import evolve
 
 MOST_ROWS = 4096  # to assess
-_MOST_REACH = 2**24  # outputs × units × rows
-_MOST_WEIGHTS = 1000
+_MOST_JACOBIAN = 2**24  # outputs × units × rows
+_MOST_WEIGHTS, _MOST_EXACT_WEIGHTS = 1000, 420  # to leave one row out; and for whole LM steps
 _MOST_TRAINING_ROWS = 32_768
-_FOLDS = 4
 _FOLD_STEPS = 36
-# The share of the structure's cost that the search wins back by chance, as measured on new rows.
-_OPTIMISM, _CLASS_OPTIMISM, _MOST_OPTIMISM = 1.0, 0.2, 1.0
+# The share of the description length that a search wins back by chance, as measured on new rows.
+_OPTIMISM, _CLASS_OPTIMISM = 1.0, 0.2
 
 
 class HeldOut(NamedTuple):
     rows: np.ndarray  # their places in the table
     scores: np.ndarray  # the outputs' sums for each row, of a network fitted without it
     optimism: float  # in nats for each row: how much better these scores are than those of new rows
-    n_independent: int  # the rows, or their groups
-    folds: list[Fold]  # that they were held out in; none if each was left out alone
+    clusters: np.ndarray | None = None  # a number for each row; those of one number err together
+    folds: list[Fold] = []  # that they were held out in; none if each was left out alone
 
 
-def approximately_held_out(
-    objective: Objective, weights: np.ndarray, prior: Prior | None, description_length: float
+def held_out(
+    problem: Problem, config: Config, outcome: Outcome, rng: np.random.Generator
 ) -> HeldOut:
-    """For the first rows. They have helped to choose the structure, the dearer the more so."""
-    affordable = len(weights) <= _MOST_WEIGHTS or objective.data.n_rows < _FOLDS
-    scores = _left_out(objective, weights, prior) if affordable else _cross_validated(objective)
-    share = _OPTIMISM if objective.data.squared else _CLASS_OPTIMISM
-    optimism = min(share * description_length / objective.data.total_weight, _MOST_OPTIMISM)
-    return HeldOut(np.arange(len(scores)), scores, optimism, len(scores), [])
+    """By leaving out each row; or each fold, where rows depend on each other or the user asks."""
+    structure, groups = outcome.best.structure, problem.rows.groups
+    count = len(np.unique(problem.rows.group_numbers)) if problem.replicated else None
+    chance = optimism(problem, outcome.description_length, count)
+    asked = isinstance(config.calibration, int) or (groups is not None and config.calibration)
+    large = structure.n_weights > _MOST_WEIGHTS and problem.n_rows >= N_FOLDS
+    if not (asked or large) or (asked and outcome.log.stop_reason == "interrupt"):
+        scores = _left_out(problem, outcome)
+        rows = np.arange(len(scores))
+        return HeldOut(rows, scores, chance, groups if groups is None else groups[rows])
+
+    n_folds = config.calibration if isinstance(config.calibration, int) else None
+    folds = _folds(problem, n_folds or N_FOLDS)
+    if not asked:  # half as many rows will do, where the refits are slow
+        folds = folds[: -(-MOST_ROWS // 2 // len(folds[0].test))]
+    if n_folds:
+        scores, chance = _searched_again(problem, config, outcome, folds, rng), 0.0
+    else:
+        scores = np.vstack([_refitted(problem, outcome, fold, rng) for fold in folds])
+    rows = np.concatenate([fold.test for fold in folds])
+    clusters = groups if groups is None else groups[rows]
+    if problem.forward:  # a drift moves all that follows it
+        clusters = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    return HeldOut(rows, scores, chance, clusters, folds if asked else [])
+
+
+def optimism(problem: Problem, description_length: float, count: float | None = None) -> float:
+    """The rows have helped to choose the structure: the more so, the longer its description."""
+    share = _OPTIMISM if problem.loss == "squared_error" else _CLASS_OPTIMISM
+    return min(share * description_length / (count or problem.rows.sample_weight.sum()), 1.0)
 
 
 def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.ndarray:
@@ -46,7 +71,7 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
 
     This is the R² of each target. Classes have a column each, and one skill by their log-loss.
     """
-    _, actual, sample_weight = held
+    actual, sample_weight = held.targets, held.sample_weight
     guesses = outputs, np.average(table.targets, axis=0, weights=table.sample_weight)
     if classifies:
         chances = (np.sum(actual * guess, axis=1, keepdims=True) for guess in guesses)
@@ -54,43 +79,69 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
     else:
         unit = np.ptp(np.vstack([actual, *guesses]), axis=0) + 1e-300  # so no square overflows
         ours, constant = (sample_weight @ np.square((actual - guess) / unit) for guess in guesses)
-    # A constant target is predicted perfectly.
-    return np.where(
-        np.ptp(table.targets, axis=0)[: len(ours)] > 0, 1 - ours / np.maximum(constant, 1e-20), 1.0
-    )
+    varies = np.ptp(table.targets, axis=0)[: len(ours)] > 0  # a constant is predicted perfectly
+    return np.where(varies, 1 - ours / np.maximum(constant, 1e-20), 1.0)
 
 
-def _left_out(objective: Objective, weights: np.ndarray, prior: Prior | None) -> np.ndarray:
-    """By one Newton step."""
-    structure = objective.structure
-    sample = objective.sample(
-        min(MOST_ROWS, _MOST_REACH // (structure.n_outputs * len(structure.units)))
-    )
-    derivatives = sample.derivatives(weights)
-    if prior is None:  # take the one under which these weights would have been the best
-        prior = Prior.first(sample.data)
-        for _ in range(3):
-            prior = ExactPosterior(sample, weights, prior, derivatives).best_prior
+def _left_out(problem: Problem, outcome: Outcome) -> np.ndarray:
+    """The first rows, each by one Newton step."""
+    (structure, weights, learnt), hyper = outcome.best, outcome.hyper
+    whole = problem.objective(structure, hyper.likelihood)
+    most = _MOST_JACOBIAN // (structure.n_outputs * len(structure.units))
+    sample = whole.sample(min(MOST_ROWS, most))
+    for _ in range(0 if learnt else 3):  # to those under which these weights would be the best
+        hyper = ExactPosterior(sample, weights, hyper).best_hyper
+    derivatives = Objective(sample.data, sample.structure, hyper.likelihood).derivatives(weights)
     # The sample stands for the whole table, whose curvature is so many times larger.
-    factor = objective.data.total_weight / sample.data.total_weight
+    factor = whole.data.total_weight / sample.data.total_weight
     derivatives = derivatives._replace(curvature=factor * derivatives.curvature)
-    return leave_one_out(ExactPosterior(sample, weights, prior, derivatives))
+    return ExactPosterior(sample, weights, hyper, derivatives).left_out.T[: sample.data.n_rows]
 
 
-def _cross_validated(objective: Objective) -> np.ndarray:
-    """Networks of the same structure, trained afresh: the fitted weights would remember."""
-    data, structure, rng = objective.data, objective.structure, np.random.default_rng(0)
-    n_assessed = min(data.n_rows, MOST_ROWS // 2)
-    fold_size = min(-(-data.n_rows // _FOLDS), n_assessed)
-    table, scores = data.rows.head(_MOST_TRAINING_ROWS), []
-    for start in range(0, n_assessed, fold_size):
-        fold = slice(start, min(start + fold_size, n_assessed))
-        rest = data.on(table.take(np.delete(np.arange(len(table.sample_weight)), fold)))
-        fresh = structure.initial_deviations * rng.standard_normal(structure.n_weights)
-        descent = Descent(
-            Objective(rest, structure), fresh, Prior.first(rest), _FOLD_STEPS, wide=True
-        )
-        LM().refine(descent)
-        trace = Objective(data.on(table.take(fold)), structure).trace(descent.weights)
-        scores.append(trace.values[structure.first_output :, : fold.stop - start].T)
+def _folds(problem: Problem, n_folds: int) -> list[Fold]:
+    rows = problem.rows
+    if rows.groups is None:  # the rows are in random order, and the first are held out first
+        places = np.arange(problem.n_rows)
+        tests = np.array_split(places[:MOST_ROWS], min(n_folds, problem.n_rows))
+        return [Fold(np.delete(places, test), test) for test in tests]
+    classes = (
+        None if problem.classes is None else rows.targets @ np.arange(problem.n_outputs + 1)[1:]
+    )
+    folds = make_folds(rows.groups, classes, problem.forward, n_folds=n_folds)
+    return [fold._replace(test=fold.test[: MOST_ROWS // len(folds)]) for fold in folds]
+
+
+def _refitted(
+    problem: Problem, outcome: Outcome, fold: Fold, rng: np.random.Generator
+) -> np.ndarray:
+    """The same structure. A dense one starts afresh, because its weights would remember."""
+    (structure, weights, _), hyper = outcome.best, outcome.hyper
+    data, wide = (
+        problem.objective(structure, hyper.likelihood).data,
+        len(weights) > _MOST_EXACT_WEIGHTS,
+    )
+    if wide or problem.topology == "layers":
+        weights = structure.initial_deviations * rng.standard_normal(structure.n_weights)
+        hyper = Hyperparameters.first(data.likelihood)
+    training = Objective(data.take(fold.train[:_MOST_TRAINING_ROWS]), structure.compact)
+    LM().refine(descent := Descent(training, weights, hyper, _FOLD_STEPS, wide=wide))
+    network = problem.network(descent.weights, structure)
+    return network.predict_scores(problem.rows.inputs[fold.test])
+
+
+def _searched_again(
+    problem: Problem, config: Config, outcome: Outcome, folds: list[Fold], rng: np.random.Generator
+) -> np.ndarray:
+    budget, kind = config.stated_budget, type(outcome.hyper.likelihood)
+    if config.callback:  # it may be what ends a search
+        budget = budget | {"n_generations": len(outcome.log.history)}
+    quiet, scores = config._replace(callback=None, verbose=0, stated_budget=budget), []
+    likelihoods = [own for own in problem.likelihoods if type(own) is kind]
+    for index, (train, test) in enumerate(folds):
+        part = problem.revised(rows=problem.rows.take(train), likelihoods=likelihoods)
+        refit = evolve(part, quiet.with_share_of_time(1 / (len(folds) - index)), rng)
+        if refit.log.stop_reason == "interrupt":
+            raise KeyboardInterrupt
+        network = part.network(refit.best.weights, refit.best.structure)
+        scores.append(network.predict_scores(problem.rows.inputs[test]))
     return np.vstack(scores)

@@ -1,13 +1,13 @@
 """How the size of the residuals changes with the prediction and with the inputs."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 from numpy.polynomial.legendre import legvander
 from scipy.stats import rankdata
 
 SCORE = -1  # in place of a feature's index: the output's own sum
-_MOST_DEGREE, _MOST_TERMS, _N_KNOTS = 3, 4, 17
+_MOST_DEGREE, _MOST_TERMS = 3, 4
+_MOST_KNOTS, _ROWS_PER_KNOT = 24, 5
 _DEGREE_COST = 3.5  # in χ², which chance seldom reaches
 _SHRINKAGE = 6.0  # in rows that would show the same noise everywhere
 _MOST_RATIO = 6.0  # of a miss to the usual one, so that a gross error cannot set the shape
@@ -15,7 +15,7 @@ _USUAL_RANK = 0.6  # of the usual miss, among all
 _STEPS = 12
 
 
-class Term(NamedTuple):
+class Term(Struct):
     """A part of the noise's logarithm: straight between its knots, and level beyond them."""
 
     feature: int
@@ -25,7 +25,8 @@ class Term(NamedTuple):
 
 def relative_noise(terms: list[Term], X: np.ndarray, scores: np.ndarray) -> np.ndarray:
     parts = (
-        np.interp(scores if j == SCORE else X[:, j], knots, values) for j, knots, values in terms
+        np.interp(scores if t.feature == SCORE else X[:, t.feature], t.knots, t.values)
+        for t in terms
     )
     return np.exp(sum(parts, np.zeros(len(scores))))
 
@@ -56,9 +57,13 @@ def noise_terms(
         degrees[best] = degree + 1
     terms = []
     for j in np.flatnonzero(slopes.any(axis=1)).tolist():
-        places = np.argsort(variables[:, j])[np.linspace(0, len(sizes) - 1, _N_KNOTS).astype(int)]
-        knots, first = np.unique(variables[places, j], return_index=True)
-        terms.append(Term(names[j], knots, slopes[j] @ bases[j][:, places[first]]))
+        # Each knot is a mean of several rows, so that a model file shows no row's own value.
+        order = np.argsort(variables[:, j])
+        parts = np.array_split(order, np.clip(len(order) // _ROWS_PER_KNOT, 2, _MOST_KNOTS))
+        curve = slopes[j] @ bases[j]
+        means = np.array([(variables[own, j].mean(), curve[own].mean()) for own in parts]).T
+        knots, first = np.unique(means[0], return_index=True)
+        terms.append(Term(names[j], knots, means[1, first]))
     return terms
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from evonet.calibration.held_out import HeldOut
 from evonet.core.network import Network
 from evonet.core.rows import Rows
+from evonet.core.scaling import median_and_spread
 
 _NOISE_DEVIATIONS = 6  # a gross error is this many times the usual miss,
 _TARGET_DEVIATIONS = 1.5  # and this many times the spread of the target itself
 _LEAST_ROWS = 20
-_MOST_ROWS = 20_000  # to take a median of
 
 
 def suspect_rows(network: Network, rows: Rows, held: HeldOut) -> np.ndarray:
@@ -30,9 +30,3 @@ def suspect_rows(network: Network, rows: Rows, held: HeldOut) -> np.ndarray:
     usual = np.hypot(spread, predicted + middle - centre)
     limit = np.maximum(_NOISE_DEVIATIONS * noise, _TARGET_DEVIATIONS * usual)
     return (np.abs(residuals - middle) > np.where(spread > 0, limit, np.inf)).any(axis=1)
-
-
-def median_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The spread is the standard deviation of a normal column with the same median distance."""
-    median = np.median(columns[:_MOST_ROWS], axis=0)
-    return median, 1.4826 * np.median(np.abs(columns[:_MOST_ROWS] - median), axis=0)

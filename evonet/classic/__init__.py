@@ -10,8 +10,7 @@ from evonet.classic.pso import PSO
 from evonet.classic.sequential import Sequential
 from evonet.classic.split import Split
 from evonet.evolve.algorithm import Algorithm
-from evonet.evolve.hybrid import Hybrid
-from evonet.evolve.memetic import Memetic
+from evonet.evolve.hybrid import Hybrid, Memetic
 
 ALGORITHMS: dict[str, type[Algorithm]] = {
     "ga": GA,

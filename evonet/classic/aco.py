@@ -89,9 +89,9 @@ class ACO(Algorithm):
             pheromone, space.memory["floor"], draws, n_size_bits, lengths, *map(float, rule)
         )
         used = lengths[from_bits(paths[:, :n_size_bits]).astype(int)].tolist()
-        prior = space.memory["best"].prior
+        hyper = space.memory["best"].hyper
         genes = paths[:, n_size_bits:]
-        return [Individual(bits[:length], prior) for bits, length in zip(genes, used, strict=True)]
+        return [Individual(bits[:length], hyper) for bits, length in zip(genes, used, strict=True)]
 
     def _update(self, space: LayerSpace, colony: list[Individual]) -> None:
         memory, (low, high), n_size_bits = space.memory, space.sizes, _size_bits(space)

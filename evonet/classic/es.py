@@ -5,10 +5,11 @@ from deap import base, tools
 
 from evonet.checks import check_number
 from evonet.classic import topology
-from evonet.evolve.algorithm import Algorithm, mutants, refuse_unused, selected
+from evonet.evolve.algorithm import Algorithm, mutants, refuse_unused, selected, unless_auto
 from evonet.evolve.batching import Batched
 from evonet.evolve.graph import lineages
-from evonet.evolve.individual import Individual, loss_of, pack, unpack
+from evonet.evolve.individual import Individual, loss_of
+from evonet.evolve.population import Population
 from evonet.evolve.space import LayerSpace
 
 
@@ -16,17 +17,17 @@ class ES(Algorithm):
     """The better half survives, and each survivor makes one mutant: w ← w + λ·N(0, P).
 
     The variance P is the parent's loss, up to 1, so a worse parent's mutant strays further.
-    On graphs it mutates the structure instead, and to set a parameter is to ask for dense layers.
+    On graphs it mutates the structure instead, and to set ``step_size`` asks for dense layers.
 
     Parameters
     ----------
     step_size : float
         λ.
-    topology_prob : float
-        The chance that a mutant also grows or loses a unit.
+    topology_prob : float or "auto"
+        The chance that a mutant also grows or loses a unit. "auto" is 0.3, or 1 for graphs.
     """
 
-    def __init__(self, step_size: float = 0.2, topology_prob: float = 0.3) -> None:
+    def __init__(self, step_size: float = 0.2, topology_prob: float | str = "auto") -> None:
         self.step_size = step_size
         self.topology_prob = topology_prob
 
@@ -34,16 +35,16 @@ class ES(Algorithm):
 
     def check(self) -> None:
         check_number("step_size", self.step_size, 0, above=True)
-        check_number("topology_prob", self.topology_prob, 0, 1)
+        check_number("topology_prob", self.topology_prob, 0, 1, also=["auto"])
 
     def prefers_graphs(self) -> bool:
-        return type(self) is ES and not self._classic_settings()
+        return type(self) is ES and not self._classic_settings("topology_prob")
 
     def equip(self, toolbox: base.Toolbox) -> None:
         """Add ``select`` and ``mutate``."""
         if toolbox.space.problem.topology == "graph":
-            self._require_no_classic_settings()
-            lineages.equip(toolbox, crossover_prob=None)
+            self._require_no_classic_settings("topology_prob")
+            lineages.equip(toolbox, None, unless_auto(self.topology_prob, 1))
             return
         toolbox.register("select", tools.selBest)
         toolbox.register("mutate", Batched(self._mutate, space=toolbox.space))
@@ -51,11 +52,10 @@ class ES(Algorithm):
 
     def _mutate(self, individuals: list[Individual], space: LayerSpace) -> None:
         losses = [loss_of(parent) if parent.fitness.valid else 1.0 for parent in individuals]
-        genes, starts = pack(individuals)
-        deviations = np.repeat(np.sqrt(np.minimum(losses, 1.0)), np.diff(starts))
-        genes += self.step_size * deviations * space.rng.standard_normal(len(genes))
-        unpack(genes, starts, individuals)
-        topology.resize(individuals, probability=self.topology_prob, space=space)
+        population = Population.of(individuals)
+        deviations = np.repeat(np.sqrt(np.minimum(losses, 1.0)), population.lengths)
+        population.genes += self.step_size * deviations * space.rng.standard_normal(len(deviations))
+        topology.resize(individuals, probability=unless_auto(self.topology_prob, 0.3), space=space)
 
 
 def _generate(toolbox: base.Toolbox) -> list[Individual]:

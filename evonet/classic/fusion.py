@@ -3,9 +3,10 @@
 import numpy as np
 
 from evonet.core.layers import Layers
+from evonet.core.likelihoods.normal import Normal
 from evonet.core.network import Network
 from evonet.core.objective import Objective, TrainingSet
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import Backprop, Descent
 from evonet.core.rows import Rows
 from evonet.core.scaling import Scaling
@@ -60,8 +61,10 @@ class Fusion(Hybrid):
         # The guide gives the step from parent to child, so an untrained one changes nothing.
         steps = children[: len(parents)] - parents[: len(children)]
         rows = Rows(parents[: len(steps)], steps, np.ones(len(steps)))
-        objective = Objective(TrainingSet(rows, "squared_error", "identity"), self.guide)
-        descent = Descent(objective, self.space.memory["guide"], Prior.fixed(0), _GUIDE_STEPS)
+        likelihood = Normal(Scaling.identity(self.length))
+        objective = Objective(TrainingSet(rows, likelihood), self.guide)
+        unpenalised = Hyperparameters.fixed(likelihood, 0)
+        descent = Descent(objective, self.space.memory["guide"], unpenalised, _GUIDE_STEPS)
         Backprop(learning_rate=0.05, momentum=0.8).refine(descent)
         self.space.memory["guide"] = descent.weights
         return descent.loss < _SUCCESS * np.mean(steps**2)

@@ -9,11 +9,12 @@ from deap import base
 
 from evonet.checks import check_choice, check_number, require
 from evonet.classic import crossover, mutation, pooling, selection, topology
-from evonet.evolve.algorithm import Algorithm, mutants, selected
+from evonet.evolve.algorithm import Algorithm, mutants, selected, unless_auto
 from evonet.evolve.batching import Batched, batch_map
 from evonet.evolve.coding import BinaryCoding, Coding, FloatCoding
 from evonet.evolve.graph import lineages
 from evonet.evolve.individual import Individual, ranked
+from evonet.evolve.population import Population
 from evonet.evolve.problem import Problem
 from evonet.evolve.space import LayerSpace
 from evonet.evolve.state import SearchState
@@ -39,12 +40,13 @@ SELECTIONS: dict[str, Callable[[Any], Callable[..., list[Individual]]]] = {
     "tournament": lambda ga: partial(selection.tournament, size=ga.tournament_size),
     "roulette": lambda ga: selection.roulette,
 }
+_PROBABILITIES = "crossover_prob", "mutation_prob", "topology_prob"
 
 
 class GA(Algorithm):
     """Select, cross and mutate; the elite pass on unchanged.
 
-    Graphs have operators of their own, and take only ``crossover_prob``. To set any other
+    Graphs have operators of their own, and take only the three probabilities. To set any other
     parameter is to ask for dense layers.
 
     Parameters
@@ -62,8 +64,10 @@ class GA(Algorithm):
     mutation_prob : float or "auto"
         The chance that a gene mutates. "auto" is 0.05 for a weight and 0.005 for a bit, or 0
         after "pool", whose new units are mutation enough, unless you set one of its parameters.
+        It is 0 for graphs, whose weights are refined.
     topology_prob : float or "auto"
-        The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool".
+        The chance that a child grows or loses a unit. "auto" is 0.2, or 0 after "pool". For graphs
+        it is the chance of any change of structure, and "auto" is 1.
     n_elites : int
     tournament_size : int or None
         None is a sixth of the population, and at least 3.
@@ -141,7 +145,7 @@ class GA(Algorithm):
             require(name, value, acts, f"left at its default, since it acts only with {needed}")
 
     def prefers_graphs(self) -> bool:
-        return type(self) is GA and not self._classic_settings("crossover_prob")
+        return type(self) is GA and not self._classic_settings(*_PROBABILITIES)
 
     def coding(self, problem: Problem) -> Coding:
         return BinaryCoding(self.n_bits, self.weight_bound) if self._binary else FloatCoding()
@@ -150,41 +154,40 @@ class GA(Algorithm):
         """Add ``select``, ``mate`` and ``mutate``."""
         space = toolbox.space
         if space.problem.topology == "graph":
-            self._require_no_classic_settings("crossover_prob")
-            lineages.equip(toolbox, _unless_auto(self.crossover_prob, lineages.CROSSOVER_PROB))
+            self._require_no_classic_settings(*_PROBABILITIES)
+            given = self.crossover_prob, self.topology_prob, self.mutation_prob
+            lineages.equip(
+                toolbox, *map(unless_auto, given, (lineages.CROSSOVER_PROB, 1, 0), strict=False)
+            )
             return
         deep = space.layers.n_layers > 1
         holds = not (deep and self.crossover == "pool")
         require("crossover", self.crossover, holds, "another than 'pool' with several layers")
-        mating = _unless_auto(
+        mating = unless_auto(
             self.crossover, "pool" if space.problem.memetic and not deep else "units"
         )
-        change = _unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
+        change = unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
         asked = {"mutation", "mutation_scale", "weight_bound"} & set(self._classic_settings())
         per_gene = 0 if mating == "pool" and not asked else 0.005 if self._binary else 0.05
         per_child = 0 if mating == "pool" else 0.2
         mutate = Batched(
             _mutate,
             change=partial(
-                MUTATIONS[change](self), probability=_unless_auto(self.mutation_prob, per_gene)
+                MUTATIONS[change](self), probability=unless_auto(self.mutation_prob, per_gene)
             ),
-            topology_prob=_unless_auto(self.topology_prob, per_child),
+            topology_prob=unless_auto(self.topology_prob, per_child),
             space=space,
         )
         toolbox.register("select", SELECTIONS[self.selection](self), rng=space.rng)
         toolbox.register("mate", Batched(CROSSOVERS[mating], space=space))
         toolbox.register("mutate", mutate)
         toolbox.register(
-            "generate", breed, toolbox, _unless_auto(self.crossover_prob, 0.9), self.n_elites
+            "generate", breed, toolbox, unless_auto(self.crossover_prob, 0.9), self.n_elites
         )
 
     @property
     def _binary(self) -> bool:
         return self.encoding == "binary" or (self.encoding, self.mutation) == ("auto", "bit_flip")
-
-
-def _unless_auto(value: Any, automatic: Any) -> Any:
-    return automatic if value == "auto" else value
 
 
 def _mutate(
@@ -204,7 +207,7 @@ def breed(toolbox: base.Toolbox, crossover_prob: float, n_elites: int) -> list[I
         return toolbox.population(n=space.population_size)
     elites = ranked(space.population)[: min(n_elites, space.population_size - 1)]
     parents = selected(toolbox, space.population, space.population_size - len(elites))
-    children = list(map(toolbox.clone, parents))
+    children = Population(map(toolbox.clone, parents))
     crossed = (2 * np.flatnonzero(space.rng.random(len(children) // 2) < crossover_prob)).tolist()
     firsts, seconds = [children[i] for i in crossed], [children[i + 1] for i in crossed]
     for i, pair in zip(crossed, batch_map(toolbox.mate, firsts, seconds), strict=True):

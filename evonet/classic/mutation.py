@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from evonet.evolve.individual import Individual, pack, unpack
+from evonet.evolve.individual import Individual
+from evonet.evolve.population import Population
 from evonet.evolve.state import SearchState
 
 
@@ -52,7 +53,6 @@ def _mutate(
     move: Callable[[np.ndarray], np.ndarray],
     rng: np.random.Generator,
 ) -> None:
-    genes, starts = pack(individuals)
+    genes = Population.of(individuals).genes
     chosen = np.flatnonzero(rng.random(len(genes), np.float32) < probability)
     genes[chosen] = move(genes[chosen])
-    unpack(genes, starts, individuals)

@@ -5,10 +5,10 @@ It is for one dense layer. A *unit* here is a row of its input weights and then 
 
 import numpy as np
 
-from evonet.core.functions import OUTPUT_ACTIVATIONS, activated
+from evonet.core.kernels.activations import activated
 from evonet.core.kernels.priors import HIDDEN_TO_OUTPUT
-from evonet.core.objective import Objective, TrainingSet
-from evonet.core.prior import Prior
+from evonet.core.objective import TrainingSet
+from evonet.core.prior import Hyperparameters
 from evonet.evolve.individual import Individual
 from evonet.evolve.space import LayerSpace
 
@@ -51,13 +51,13 @@ def _fresh_units(space: LayerSpace, parent: np.ndarray) -> np.ndarray:
 
 def _best_units(space: LayerSpace, parent: Individual, units: np.ndarray, size: int) -> np.ndarray:
     """Solve the output layer by ridge regression, and drop the unit missed least until ``size``."""
-    data, prior = space.problem.data.sample(_MOST_ROWS), parent.prior
+    data, hyper = space.problem.data.sample(_MOST_ROWS), parent.hyper
     targets, weights = _as_least_squares(space, parent, data)
-    hidden = activated(space.layers.activation, np.roll(units, 1, axis=1) @ data.lines.inputs)
-    design = np.vstack([data.lines.inputs[:1], hidden])
+    hidden = activated(space.layers.activation, np.roll(units, 1, axis=1) @ data.inputs)
+    design = np.vstack([data.inputs[:1], hidden])
     weighted = design * weights
     gram = weighted @ design.T
-    gram[np.diag_indices_from(gram)] += _ridge(prior, weights) + 1e-10 * gram.diagonal()
+    gram[np.diag_indices_from(gram)] += _ridge(hyper, weights) + 1e-10 * gram.diagonal()
     inverse = np.linalg.inv(gram)
     solution = inverse @ (weighted @ targets.T)
 
@@ -71,20 +71,22 @@ def _best_units(space: LayerSpace, parent: Individual, units: np.ndarray, size: 
     return np.append(solution[0], np.hstack([units[np.array(kept) - 1], solution[kept]]))
 
 
-def _ridge(prior: Prior | None, weights: np.ndarray) -> float:
-    return prior.scales[HIDDEN_TO_OUTPUT] / prior.beta if prior else 1e-3 * weights.mean()
+def _ridge(hyper: Hyperparameters | None, weights: np.ndarray) -> float:
+    return hyper.precisions[HIDDEN_TO_OUTPUT] / hyper.beta if hyper else 1e-3 * weights.mean()
 
 
 def _as_least_squares(
     space: LayerSpace, parent: Individual, data: TrainingSet
 ) -> tuple[np.ndarray, np.ndarray]:
     """Targets for the outputs' sums, one Newton step on from the parent's; and row weights."""
-    _, targets, weights = data.lines
+    _, targets, weights, _ = data.lines
     weights = weights * (space.problem.data.total_weight / data.total_weight)
-    if data.output_activation == "identity":
+    if data.likelihood.activation == "identity" and data.likelihood.scale_free:
         return targets, weights
-    trace = Objective(data, space.structure(parent)).trace(space.weights(parent))
-    sums = trace.values[-data.n_outputs :]
-    outputs = OUTPUT_ACTIVATIONS[data.output_activation](sums.T).T
-    slopes = (outputs * (1 - outputs)).max(axis=0) + 0.003  # so that sure rows keep some say
-    return sums + (targets - outputs) / slopes, weights * (slopes**2 if data.squared else slopes)
+    objective = space.objective(parent).sample(data.n_rows)
+    sums = objective.trace(space.weights(parent)).values[-data.n_outputs :]
+    _, slopes, curvatures = objective.likelihood.terms(sums, targets)
+    if objective.likelihood.activation == "softmax":
+        curvatures = curvatures * (1 - curvatures)
+    curvatures = curvatures.max(axis=0) + 0.003  # so that sure rows keep some say
+    return sums - slopes / curvatures, weights * curvatures

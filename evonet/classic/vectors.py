@@ -60,10 +60,10 @@ def _generate(toolbox: base.Toolbox) -> list[Individual]:
         return toolbox.population(n=space.population_size)
     vectors = space.memory["asked"] = space.memory["sampler"].ask(space.rng)
     # A network inherits the prior that refinement has learnt, as a child does from its parent.
-    genomes, prior = vectors[:, 1:].copy(), space.population[0].prior if space.population else None
+    genomes, hyper = vectors[:, 1:].copy(), space.population[0].hyper if space.population else None
     lengths = map(space.length, _sizes(space, vectors).tolist())
     return [
-        Individual(genes[:length], prior) for genes, length in zip(genomes, lengths, strict=True)
+        Individual(genes[:length], hyper) for genes, length in zip(genomes, lengths, strict=True)
     ]
 
 

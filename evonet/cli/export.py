@@ -15,6 +15,7 @@ def export(
     out: Annotated[
         Path | None, option("The file to write. Default: stdout, for text.", "FILE")
     ] = None,
+    with_rows: options.WithRows = False,
 ) -> None:
     """Write a model as a formula that needs no evonet.
 
@@ -22,13 +23,10 @@ def export(
     """
     from evonet.io import exporting
     from evonet.io.storage import load
-    from evonet.model import Model
 
     fitted = load(model)
     spare_inputs([out] if out else [], model)
-    result = exporting.export(fitted, to, out)
-    if to != "text" and (radial := Model.of(fitted).predictor.radial):
-        note(f"The radial layer holds the inputs of {len(radial.centres):,} training rows.")
+    result = exporting.export(fitted, to, out, with_rows=with_rows)
     if out:
         note(f"Wrote {out}.")
     elif isinstance(result, str):

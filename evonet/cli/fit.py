@@ -67,7 +67,12 @@ def fit(
     warp: Annotated[
         bool, Option(help="Let a graph use logarithms and steps of the inputs.")
     ] = True,
-    robust: Annotated[bool, Option(help="Leave out targets that are gross errors.")] = False,
+    noise: Annotated[
+        str,
+        option("Whether it has one size, or is a share of the target.", "auto|absolute|relative"),
+    ] = "auto",
+    robust: Annotated[bool, Option(help="Give no say to targets that are gross errors.")] = False,
+    with_rows: options.WithRows = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
@@ -101,8 +106,16 @@ def fit(
         n_iter_no_change="auto" if generations == "auto" else None, max_time=max_time,
         n_ensemble=ensemble, warp="auto" if warp else None, random_state=seed,
         verbose=ensemble == 1, calibration="forward" if data.design.forward else "auto",
-        **({"robust": robust} if data.task == "regression" else {}),
+        **({"noise": noise, "robust": robust} if data.task == "regression" else {}),
     )  # fmt: skip
+    if noise != "auto" and data.task != "regression":
+        raise ValueError("--noise is for regression, and this target holds classes; see --task.")
+    if ensemble > 1 and not with_rows:
+        estimator.set_params(blend="networks")
+        note(
+            "This ensemble gets no radial layer, because that layer would put the training rows "
+            "into model.json. To allow that, for a more accurate model, pass --with-rows."
+        )
     pipeline = Pipeline([("encoder", TableEncoder()), ("network", estimator)])
     announce_compilation()
     with cluster(scheduler, jobs) as n_jobs:
@@ -111,19 +124,19 @@ def fit(
             model = Model.of(pipeline.fit(data.X, data.y, network__groups=data.design.groups))
         estimator.set_params(n_jobs=None, verbose=0)
         if estimator.interrupted:  # under its own name, so that an earlier model stays
-            write_files({folder / "interrupted-model.json": to_bytes(pipeline)})
+            write_files({folder / "interrupted-model.json": to_bytes(pipeline, with_rows)})
             note(f"Wrote {folder / 'interrupted-model.json'}, without scores or a report.")
             raise KeyboardInterrupt
         note("Scoring on held-out rows, and drawing the report.")
         validation = validate(model, data.X, data.y, data.design, n_jobs)
 
     paths = {"model": folder / "model.json", "report": folder / "report.html"}
-    judged, notes = verdicts(model, validation, data.row_names), model_notes(model, data.row_names)
-    files = report_files(model, validation, judged, notes + data.notes, paths["report"])
-    files[paths["model"]] = to_bytes(pipeline)
+    files = report_files(model, validation, data.X.index, data.notes, paths["report"])
+    judged = verdicts(model, validation, data.row_names)
+    files[paths["model"]] = to_bytes(pipeline, with_rows)
     spare_inputs(files, table)
     write_files(files, replacing=earlier_figures(paths["report"]))
-    note(*notes)
+    note(*model_notes(model, data.row_names))
     judged.sort(key=lambda own: not own.failed)
     if as_json:
         note(*(verdict.headline for verdict in judged if verdict.failed))
@@ -134,7 +147,6 @@ def fit(
 
 
 def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None:
-    from evonet.io.exporting.text import to_text
     from evonet.io.reporting.facts import describe_network
 
     for verdict in verdicts:
@@ -145,7 +157,7 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
         say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
         say_table(["", *scores.columns], scores.itertuples())
     say(f"\nThe network is {describe_network(model)}.")
-    if (formula := to_text(model)).count("\n") <= _MOST_FORMULA_LINES:
+    if (formula := model.text()).count("\n") <= _MOST_FORMULA_LINES:
         say(formula)
     else:
         say("The report shows its formula, and what a shorter one would cost (--max-weights).")
@@ -153,7 +165,6 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
 
 def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> dict[str, Any]:
     """With several targets, each model's scores, and the coverage, go by the target's name."""
-    from evonet.io.exporting.text import to_text
 
     def by_target(values: list[Any]) -> Any:
         return dict(zip(model.target_names, values, strict=True)) if len(values) > 1 else values[0]
@@ -164,7 +175,7 @@ def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> d
         "task": model.estimator.task, "targets": model.target_names, "inputs": model.input_names,
         "rows": len(validation.experiment.y), "seed": model.estimator.random_state,
         "hidden_sizes": [network.structure.n_hidden for network in model.networks],
-        "n_weights": model.estimator.n_weights_, "formula": to_text(model),
+        "n_weights": model.estimator.n_weights_, "formula": model.text(),
         "verdict": [" ".join([verdict.headline, *verdict.findings]) for verdict in verdicts],
         "failed": [verdict.target for verdict in verdicts if verdict.failed],
         "validation": validation.method, "question": validation.experiment.design.question,

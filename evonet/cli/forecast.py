@@ -88,7 +88,8 @@ def forecast(
     announce_compilation()
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are in its notes
         if model:
-            forecaster.update(y, X if forecaster.encoder_ else None)
+            y, X = _placed(y, X if forecaster.encoder_ else None, forecaster)
+            forecaster.update(y, X)
         else:
             forecaster.fit(y, X)
     note(*(notes := [*notes, *forecaster.notes_, *_findings(forecaster, horizon)]))
@@ -101,7 +102,7 @@ def forecast(
     }
     files = forecast_files(forecaster, future, tested, paths["report"], notes)
     files |= {paths["forecast"]: csv_file(future), paths["model"]: to_bytes(forecaster)}
-    spare_inputs(files, table)
+    spare_inputs(files, table, *filter(None, [model]))
     write_files(files, replacing=earlier_figures(paths["report"]))
     verdict = forecast_verdict(tested, forecaster.series_.name)
     if as_json:
@@ -123,6 +124,19 @@ def forecast(
         future.columns, ([str(when), *(f"{v:.6g}" for v in values)] for when, *values in rows)
     )
     say(f"Wrote {', '.join(map(str, paths.values()))} and {len(files) - len(paths)} figures.")
+
+
+def _placed(y: Any, X: Any, forecaster: Forecaster) -> tuple[Any, Any]:
+    """A table with no times follows the saved series, unless it begins with that whole series."""
+    import numpy as np
+    import pandas as pd
+
+    saved = forecaster.series_.y
+    repeats = np.array_equal(y.to_numpy(float)[: len(saved)], saved, equal_nan=True)
+    if not isinstance(y.index, pd.RangeIndex):
+        return y, X
+    times = forecaster.calendar_.times(np.arange(len(y)) + (0 if repeats else len(saved)))
+    return y.set_axis(times), X if X is None else X.set_axis(times)
 
 
 def _findings(forecaster: Forecaster, horizon: int) -> list[str]:

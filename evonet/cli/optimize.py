@@ -72,6 +72,8 @@ def optimize(
         require=require or (), anywhere=anywhere, random_state=seed,
     )  # fmt: skip
     note(*_cautions(best))
+    if not len(best.nearest):
+        note("To see the nearest real rows too, fit the model with --with-rows.")
     paths = _write_front(best, folder, model) if folder else {}
     if as_json:
         emit_json(_summary(best) | paths)

@@ -61,4 +61,7 @@ Jobs = Annotated[int | None, option("How many cores to use; -1 for all. Default:
 Scheduler = Annotated[
     str | None, option("Run the fits on the Dask cluster at this address.", "ADDRESS")
 ]
+WithRows = Annotated[
+    bool, Option("--with-rows", help="Let the file hold training rows, as an ensemble needs.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]

@@ -6,11 +6,10 @@ in its units), and the blocks as independent: K-FAC, after Martens and Grosse (2
 
 import numpy as np
 
-from evonet.core.kernels.activations import PRODUCT
 from evonet.core.objective import Objective
 from evonet.core.posterior import Posterior
-from evonet.core.prior import Prior
-from evonet.core.sensitivity import Sensitivity
+from evonet.core.prior import Hyperparameters
+from evonet.core.units import PRODUCT
 
 _MOST_ROWS = 1024
 _MOST_JACOBIAN = 2**23  # outputs × units × rows
@@ -78,14 +77,18 @@ class FactoredPosterior(Posterior):
     """In time and memory that are linear in the number of inputs."""
 
     def __init__(
-        self, objective: Objective, weights: np.ndarray, prior: Prior, error: float | None = None
+        self,
+        objective: Objective,
+        weights: np.ndarray,
+        hyper: Hyperparameters,
+        error: float | None = None,
     ) -> None:
-        super().__init__(objective, weights, prior)
-        structure, data = objective.structure, objective.data
+        super().__init__(objective, weights, hyper)
+        objective, structure, data = self.objective, objective.structure, objective.data
         self.error = objective.error_and_gradient(weights)[0] if error is None else error
         n_rows = min(_MOST_ROWS, _MOST_JACOBIAN // (structure.n_outputs * len(structure.units)))
         sample = objective.sample(n_rows)
-        values, _, jacobian = Sensitivity.of(sample, weights)
+        values, _, jacobian, _ = sample.sensitivity(weights)
         shares, n_rows = sample.data.rows.sample_weight, sample.data.n_rows
         self.blocks: list[tuple[np.ndarray, _Block]] = []
         self.determined, log_determinant = np.empty(len(weights)), 0.0
@@ -94,7 +97,7 @@ class FactoredPosterior(Posterior):
                 continue
             own = jacobian[:, node - structure.first_unit :][:, :size]
             curvature = np.tensordot(own, own, ([0, 2], [0, 2]))
-            curvature *= prior.beta * data.total_weight / sample.data.total_weight
+            curvature *= hyper.beta * data.total_weight / sample.data.total_weight
             places = start + np.arange(size * len(sources)).reshape(size, -1).T
             inputs = values[list(sources), :n_rows].T
             block = _Block(inputs, shares, self.penalty.alphas[places[:, 0]], curvature)

@@ -1,20 +1,24 @@
 """A trained network in the user's units: all that a prediction or a formula needs."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from scipy.special import expit, softmax
 
-from evonet.core.functions import NOTHING, OUTPUT_ACTIVATIONS, padded
 from evonet.core.kernels.forward import forward
 from evonet.core.kernels.program import Block
+from evonet.core.kernels.tiles import NOTHING, padded
 from evonet.core.scaling import Scaling
 from evonet.core.structure import Structure
 
 _CHUNK_CELLS = 2**16
-_MOST_EXPONENT = 41.0  # the kernels' exp goes no further
+OUTPUT_ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "identity": np.asarray,
+    "logistic": expit,
+    "softmax": partial(softmax, axis=-1),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +29,7 @@ class Network:
     inputs: Scaling
     targets: Scaling
     # The least and the greatest argument of some hidden units, by their index in the structure.
+    # Only a file of format 2 has these.
     limits: dict[int, tuple[float, float]] = field(default_factory=dict)
 
     @cached_property
@@ -40,9 +45,12 @@ class Network:
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The outputs, one column each."""
+        return self.outputs(self.predict_scores(X))
+
+    def predict_scores(self, X: np.ndarray) -> np.ndarray:
         result = np.empty((len(X), self.structure.n_outputs))
         for rows in self.chunks(len(X)):
-            result[rows] = self.outputs(self.scores(self.values(X[rows])))
+            result[rows] = self.scores(self.values(X[rows]))
         return result
 
     def scores(self, values: np.ndarray) -> np.ndarray:
@@ -66,20 +74,12 @@ class Network:
         own = self.structure.relevances(self.weights)[1 : self.structure.first_unit]
         return np.bincount(self.inputs.columns, np.sqrt(own), n_features)
 
-    def limited(self, X: np.ndarray, headroom: float) -> Network:
-        """Keep units that grow faster than a line within ``headroom`` times what these rows reach.
-
-        Such a unit is known only where there were rows. Far outside, it would swamp the rest.
-        """
-        structure = self.compact.structure
-        fast = [i for i, unit in enumerate(structure.hidden) if unit.kind in _LIMITS]
-        if not fast:
-            return self
-        nodes, largest = np.add(fast, structure.first_unit), np.full(len(fast), 1e-300)
-        for rows in self.chunks(len(X)):
-            largest = np.maximum(largest, np.abs(self.values(X[rows])[nodes]).max(axis=1))
-        peaks = zip(fast, (headroom * largest).tolist(), strict=True)
-        return replace(self, limits={i: _LIMITS[structure.units[i].kind](top) for i, top in peaks})
+    def rescored(self, gain: float, offsets: np.ndarray | float = 0.0) -> Network:
+        """With the outputs' sums multiplied by the gain, and then moved by the offsets."""
+        structure, weights = self.structure, self.weights.copy()
+        weights[structure.starts[structure.n_hidden] :] *= gain
+        weights[structure.starts[structure.n_hidden : -1]] += offsets  # each output's bias is first
+        return replace(self, weights=weights)
 
     def chunks(self, n_rows: int) -> list[slice]:
         """Rows whose values fit in the cache, so that a long table needs no more memory."""
@@ -96,10 +96,3 @@ class Network:
         for index, pair in self.limits.items():
             limits[structure.first_unit + index] = pair
         return limits
-
-
-_LIMITS: dict[str, Callable[[float], tuple[float, float]]] = {  # from the unit's greatest value
-    "exp": lambda top: (-math.inf, min(math.log(top), _MOST_EXPONENT)),
-    "square": lambda top: (-math.sqrt(top), math.sqrt(top)),
-    "product": lambda top: (-top, top),
-}

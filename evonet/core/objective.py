@@ -7,41 +7,43 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.core.functions import LOSS_CODES, NOTHING, padded
 from evonet.core.kernels.derivatives import differentiate
 from evonet.core.kernels.forward import population_errors
+from evonet.core.kernels.losses import LINEAR_SQUARED
+from evonet.core.kernels.products import multiply_pairs
 from evonet.core.kernels.sharing import share_units
-from evonet.core.kernels.tiles import TILE, Tiles
+from evonet.core.kernels.tiles import NOTHING, TILE, Tiles, padded
+from evonet.core.likelihoods.base import Likelihood, Linearisation
 from evonet.core.rows import Rows
 from evonet.core.structure import BIAS, Structure
 from evonet.core.threads import thread_map
 
-_MOST_BLOCKS = 16
+_MOST_BLOCKS, _LEAST_BLOCK_ROWS = 16, 2048
 _MOST_COMMON_UNITS = 128  # so that their values stay in the cache
-_LEAST_BLOCK_ROWS = 2048
-_LEAST_SHARED_WORK = 10**7  # in multiplications; less is not worth another thread
+_LEAST_SHARED_WORK = 250_000  # in rows × weights; less is not worth another thread
 
 
 class TrainingSet:
-    """Scaled rows, and their loss. The *error* is a weighted sum over rows; the *loss*, a mean."""
+    """Scaled rows, and the likelihood that a fit of them starts from.
 
-    def __init__(self, rows: Rows, loss: str, output_activation: str) -> None:
-        self.rows, self.loss, self.output_activation = rows, loss, output_activation
-        self.loss_code, self.squared = LOSS_CODES[loss, output_activation], loss == "squared_error"
+    The *error* is a weighted sum over rows; the *loss* is a mean.
+    """
+
+    def __init__(self, rows: Rows, likelihood: Likelihood) -> None:
+        self.rows, self.likelihood, self.squared = rows, likelihood, likelihood.squared
         self.n_rows, self.n_outputs = rows.targets.shape
         self.total_weight = float(rows.sample_weight.sum())
-        self.n_observations = self.total_weight * (self.n_outputs if self.squared else 1)
-        self.loss_per_error = (2 if self.squared else 1) / self.n_observations
+        self.loss_per_error = (2 / self.n_outputs if self.squared else 1) / self.total_weight
         self._samples: dict[int, TrainingSet] = {}
 
-    def on(self, rows: Rows) -> TrainingSet:
-        return TrainingSet(rows, self.loss, self.output_activation)
+    def take(self, which: np.ndarray | slice) -> TrainingSet:
+        return TrainingSet(self.rows.take(which), self.likelihood)
 
     def sample(self, n_rows: int) -> TrainingSet:
         if n_rows >= self.n_rows:
             return self
         if n_rows not in self._samples:
-            self._samples[n_rows] = self.on(self.rows.head(n_rows))
+            self._samples[n_rows] = self.take(slice(n_rows))
         return self._samples[n_rows]
 
     def losses(self, structures: Sequence[Structure], weights: np.ndarray) -> np.ndarray:
@@ -54,32 +56,36 @@ class TrainingSet:
         first, count = share_units(joined, starts, single, common.ravel())
 
         def of_block(block: Tiles) -> np.ndarray:
-            shared = common[:count].ravel(), first
-            return population_errors(block, joined, starts, single, self.loss_code, *shared)
+            loss, shared = self.likelihood.compiled, common[:count].ravel()
+            return population_errors(block, joined, starts, single, loss, shared, first)
 
         errors = sum(thread_map(of_block, self._single_blocks))
         return np.where(errors < np.inf, np.maximum(errors, 0) * self.loss_per_error, np.inf)
 
     @cached_property
     def tiles(self) -> Tiles:
-        return Tiles.of(*self.rows)
+        return Tiles.of(*self.rows[:3])
 
     @cached_property
     def blocks(self) -> list[Tiles]:
         return _split(self.tiles)
 
     @cached_property
+    def inputs(self) -> np.ndarray:
+        """The bias and the inputs, in the layout of ``lines``."""
+        return np.ascontiguousarray(np.hstack(list(self.tiles.inputs))[:, : padded(self.n_rows)])
+
+    @cached_property
     def lines(self) -> Rows:
-        """The rows as columns, padded with weightless ones. The inputs begin with the bias."""
-        inputs, targets, sample_weight = (
-            np.ascontiguousarray(np.hstack(list(part))[:, : padded(self.n_rows)])
-            for part in self.tiles[:3]
-        )
-        return Rows(inputs, targets, sample_weight[0])
+        """The rows as columns, padded with weightless ones, and without their inputs."""
+        rows, padding = self.rows, (0, padded(self.n_rows) - self.n_rows)
+        targets = np.ascontiguousarray(np.pad(rows.targets.T, [(0, 0), padding]))
+        groups = None if rows.groups is None else np.pad(rows.groups, padding)
+        return Rows(NOTHING, targets, np.pad(rows.sample_weight, padding), groups)
 
     @cached_property
     def _single_blocks(self) -> list[Tiles]:
-        return _split(Tiles.of(*self.rows, np.float32))
+        return _split(Tiles.of(*self.rows[:3], np.float32))
 
 
 class Derivatives(NamedTuple):
@@ -95,46 +101,93 @@ class Trace(NamedTuple):
     jacobian: np.ndarray  # (outputs, units, rows): the derivative of the output's sum in the unit's
 
 
+class Sensitivity(NamedTuple):
+    """How the error depends on each unit's sum, row by row."""
+
+    values: np.ndarray
+    slopes: np.ndarray  # (units, rows)
+    jacobian: np.ndarray  # weighted, so that its products, summed over outputs, are the curvature
+    linear: Linearisation
+
+    def link_lines(self, structure: Structure, output: int) -> np.ndarray:
+        """A line for each weight. Summed over outputs, their products are the curvature."""
+        lines = link_lines(structure, self.values, self.jacobian[output])
+        return self.linear.decorrelate(lines, output)
+
+
 class Objective:
     """The error of one structure on a training set, as a function of its weights."""
 
-    def __init__(self, data: TrainingSet, structure: Structure) -> None:
-        self.data, self.structure = data, structure
+    def __init__(
+        self, data: TrainingSet, structure: Structure, likelihood: Likelihood | None = None
+    ) -> None:
+        self.data, self.structure, self.likelihood = data, structure, likelihood or data.likelihood
 
     def sample(self, n_rows: int) -> Objective:
-        return Objective(self.data.sample(n_rows), self.structure)
+        return Objective(self.data.sample(n_rows), self.structure, self.likelihood)
 
     def error_and_gradient(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         return self.derivatives(weights, curvature=False)[:2]
 
     def derivatives(self, weights: np.ndarray, curvature: bool = True) -> Derivatives:
-        blocks = self.data.blocks
+        blocks, loss = self.data.blocks, self.likelihood.compiled
+        if loss is None or self.likelihood.dependence:
+            return self._from_sensitivity(weights, curvature)
+        of_block = partial(self._compiled, loss, weights, curvature)
         if len(blocks) == 1:
-            return self._derivatives(weights, curvature, blocks[0])
-        work = self.data.n_rows * len(weights) * (len(weights) + 40 if curvature else 40)
-        mapping = thread_map if work > _LEAST_SHARED_WORK else map
-        parts = mapping(partial(self._derivatives, weights, curvature), blocks)
+            return of_block(blocks[0])
+        shared = curvature or self.data.n_rows * len(weights) > _LEAST_SHARED_WORK
+        parts = (thread_map if shared else map)(of_block, blocks)
         return Derivatives(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
 
     def trace(self, weights: np.ndarray, every_input: bool = True) -> Trace:
         """Without ``every_input``, the lines of unused inputs are left unset, which saves time."""
-        structure, inputs = self.structure, self.data.lines.inputs
+        structure, inputs = self.structure, self.data.inputs
         n_units, m = len(structure.units), structure.n_outputs
         lines = np.empty((structure.n_nodes + m * n_units, inputs.shape[1]))
         filled = slice(len(inputs)) if every_input else np.append(BIAS, structure.used_inputs + 1)
         lines[filled] = inputs[filled]
-        lines[len(inputs) :, -32:] = 0  # narrow vectors do not jacobian the end of the padding
+        lines[len(inputs) :, -32:] = 0  # narrow vectors do not reach the end of the padding
         differentiate(
-            self.data.tiles, structure.program, weights, self.data.loss_code,
+            self.data.tiles, structure.program, weights, (LINEAR_SQUARED, 0.0),
             np.empty(len(weights)), NOTHING.ravel(), lines[len(inputs) :],
         )  # fmt: skip
         return Trace(lines[: structure.n_nodes], lines[structure.n_nodes :].reshape(m, n_units, -1))
 
-    def _derivatives(self, weights: np.ndarray, curvature: bool, block: Tiles) -> Derivatives:
-        program, code, k = self.structure.program, self.data.loss_code, len(weights)
+    def sensitivity(self, weights: np.ndarray, every_input: bool = True) -> Sensitivity:
+        values, jacobian = self.trace(weights, every_input)
+        linear = self.likelihood.linearise(values[-len(jacobian) :], self.data.lines)
+        slopes = np.einsum("kr,kjr->jr", linear.slopes, jacobian)
+        return Sensitivity(
+            values, slopes, self.likelihood.weigh(jacobian, linear.curvatures), linear
+        )
+
+    def _compiled(
+        self, loss: tuple[int, float], weights: np.ndarray, curvature: bool, block: Tiles
+    ) -> Derivatives:
+        program, k = self.structure.program, len(weights)
         gradient, matrix = np.empty(k), np.empty((k, k)) if curvature else NOTHING
-        error = differentiate(block, program, weights, code, gradient, matrix.ravel(), NOTHING)
+        error = differentiate(block, program, weights, loss, gradient, matrix.ravel(), NOTHING)
         return Derivatives(max(error, 0.0) if error < math.inf else math.inf, gradient, matrix)
+
+    @np.errstate(all="ignore")
+    def _from_sensitivity(self, weights: np.ndarray, curvature: bool) -> Derivatives:
+        structure, rows = self.structure, self.sensitivity(weights, every_input=False)
+        sources, places = np.unique(structure.link_sources, return_inverse=True)
+        gradient = (rows.slopes @ rows.values[sources].T)[structure.link_units, places]
+        matrix = np.zeros((len(weights), len(weights))) if curvature else NOTHING
+        for output in range(structure.n_outputs if curvature else 0):
+            lines = rows.link_lines(structure, output)
+            matrix += lines @ lines.T
+        error = rows.linear.error
+        return Derivatives(error if error < math.inf else math.inf, gradient, matrix)
+
+
+def link_lines(structure: Structure, values: np.ndarray, by_unit: np.ndarray) -> np.ndarray:
+    """For each weight, its source's values times its unit's line."""
+    lines = np.empty((structure.n_weights, values.shape[1]))
+    multiply_pairs(by_unit, structure.link_units, values, structure.link_sources, lines)
+    return lines
 
 
 def _split(tiles: Tiles) -> list[Tiles]:

@@ -1,19 +1,18 @@
-"""What is believed of a network's weights before the rows are seen."""
+"""What is believed of a network's weights and of the noise, before the weights are fitted."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from evonet.core.functions import steepness
 from evonet.core.kernels.priors import HIDDEN_TO_OUTPUT, OUTPUT_BIAS, weigh_priors
-from evonet.core.objective import Objective, TrainingSet
+from evonet.core.likelihoods.base import Likelihood
+from evonet.core.objective import Objective
 from evonet.core.structure import BIAS
+from evonet.core.units import UNITS
 
 
 class Hyperprior(NamedTuple):
-    """The values were chosen by measurement."""
-
-    scales: tuple[float, ...]  # the first α of each family of weights; see kernels/priors.py
+    precisions: tuple[float, ...]  # the first α of each family of weights; see kernels/priors.py
     firmness: float  # of those, as a number of imagined weights
     freedom: float  # of the Student-t prior
     crowding: float  # added to both at one link per row, where chance misleads the evidence
@@ -21,58 +20,62 @@ class Hyperprior(NamedTuple):
 
 _SQUARED_ERROR = Hyperprior((0.01, 1.0, 0.35, 1.5, 1.0), 3.0, 2.5, 8.0)
 _LOG_LOSS = Hyperprior((0.01, 1.0, 0.1, 1.5, 0.2), 5.0, 10.0, 600.0)
-_FIRST_BETA = 50.0
 
 
-def hyperprior_for(data: TrainingSet) -> Hyperprior:
-    return _SQUARED_ERROR if data.squared else _LOG_LOSS
+def hyperprior_for(likelihood: Likelihood) -> Hyperprior:
+    return _SQUARED_ERROR if likelihood.squared else _LOG_LOSS
 
 
 class Penalty(NamedTuple):
-    """A prior, at particular weights."""
+    """The prior, at particular weights."""
 
     alphas: np.ndarray  # each weight's
     families: np.ndarray
     log_density: float
 
 
-class Prior(NamedTuple):
-    """Refiners minimise β·E + ½·Σ α·w²."""
+class Hyperparameters(NamedTuple):
+    """Refiners minimise β·E + ½·Σ α·w². The likelihood has β and E, and the prior has α."""
 
-    scales: np.ndarray  # the α of each family of weights
-    beta: float = 1.0
-    first_scales: np.ndarray | None = None  # from which a learnt prior started
+    likelihood: Likelihood
+    precisions: np.ndarray  # the α of each family of weights
+    first_precisions: np.ndarray | None = None  # from which learnt ones started
+
+    @property
+    def beta(self) -> float:
+        return self.likelihood.precision
 
     @property
     def learnt(self) -> bool:
-        """Whether it is re-estimated from the evidence. Such a prior has heavy tails."""
-        return self.first_scales is not None
+        """Whether they are re-estimated from the evidence. The prior then has heavy tails."""
+        return self.first_precisions is not None
 
     @classmethod
-    def fixed(cls, alpha: float) -> Prior:
-        """One α for every weight but the outputs' biases."""
-        return cls(np.array([float(alpha)]))
+    def fixed(cls, likelihood: Likelihood, alpha: float) -> Self:
+        """E + ½·alpha·Σ w², over every weight but the outputs' biases."""
+        return cls(likelihood, np.array([alpha * likelihood.precision]))
 
     @classmethod
-    def first(cls, data: TrainingSet, activation: str = "tanh") -> Prior:
-        scales = np.array(hyperprior_for(data).scales)
-        scales[OUTPUT_BIAS + 1 : HIDDEN_TO_OUTPUT + 1] /= steepness(activation) ** 2
-        if data.squared and data.output_activation == "logistic":
-            scales[HIDDEN_TO_OUTPUT:] /= 16  # a logistic output's slope is at most a quarter
-        return cls(scales, _FIRST_BETA if data.squared else 1.0, scales)
+    def first(cls, likelihood: Likelihood, activation: str = "tanh") -> Self:
+        precisions = np.array(hyperprior_for(likelihood).precisions)
+        precisions[OUTPUT_BIAS + 1 : HIDDEN_TO_OUTPUT + 1] /= UNITS[activation].steepness ** 2
+        if likelihood.squared and likelihood.activation == "logistic":
+            precisions[HIDDEN_TO_OUTPUT:] /= 16  # a logistic output's slope is at most a quarter
+        return cls(likelihood, precisions, precisions)
 
     def penalty(self, objective: Objective, weights: np.ndarray) -> Penalty:
-        structure, data = objective.structure, objective.data
+        structure, k = objective.structure, len(weights)
         if not self.learnt:
             free = (structure.link_sources == BIAS) & (structure.link_units >= structure.n_hidden)
-            return Penalty(np.where(free, 0.0, self.scales[0]), np.zeros(len(free), np.intp), 0.0)
+            return Penalty(np.where(free, 0.0, self.precisions[0]), np.zeros(k, np.intp), 0.0)
         alphas, families, hyperprior = (
-            np.empty(len(weights)),
-            np.empty(len(weights), np.intp),
-            hyperprior_for(data),
+            np.empty(k),
+            np.empty(k, np.intp),
+            hyperprior_for(self.likelihood),
         )
         log_density = weigh_priors(
-            structure.program, structure.first_unit, structure.first_output, weights, self.scales,
-            hyperprior.freedom, hyperprior.crowding / data.total_weight, alphas, families,
+            structure.program, structure.first_unit, structure.first_output, weights,
+            self.precisions, hyperprior.freedom, hyperprior.crowding / objective.data.total_weight,
+            alphas, families,
         )  # fmt: skip
         return Penalty(alphas, families, log_density)

@@ -10,6 +10,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _COPIES_PER_ROW, _MOST_FROM_COPIES = 10, 100
 _TRUTH_TABLE = 40  # the rows that a shorter one counts as
 _ROWS_PER_SETTING, _MOST_SETTINGS, _MOST_ROWS = 1.25, 500, 4096
+LEAST_SETTINGS = 10  # a table with fewer is a list of its cases, and new rows will repeat them
 _CHUNK_CELLS = 2**16
 
 
@@ -17,26 +18,41 @@ class Rows(NamedTuple):
     inputs: np.ndarray
     targets: np.ndarray
     sample_weight: np.ndarray
+    groups: np.ndarray | None = None  # a number for each row's group, or for its time
 
-    @classmethod
-    def canonical(
-        cls, X: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray
-    ) -> tuple[Rows, np.ndarray]:
+    @property
+    def group_numbers(self) -> np.ndarray:
+        """Without groups, each row stands alone."""
+        return np.arange(len(self.sample_weight)) if self.groups is None else self.groups
+
+    def canonical(self) -> tuple[Rows, np.ndarray]:
         """Merge equal rows, drop weightless ones, and order the rest by their hash.
 
         A fit then depends neither on the order of the rows nor on whether a row is repeated or
         weighted, and the first rows are a random sample of the table. Also returns their indices.
         """
-        kept = np.flatnonzero(sample_weight)
-        hashes = row_hashes(X, targets)[kept]
+        kept, groups = np.flatnonzero(self.sample_weight), self.groups
+        labels = [] if groups is None else [groups[:, None]]
+        hashes = row_hashes(self.inputs, self.targets, *labels)[kept]
         order = np.argsort(hashes)
         hashes, kept = hashes[order], kept[order]
         starts = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1]]))
-        merged, distinct = np.add.reduceat(sample_weight[kept], starts), kept[starts]
-        if np.any(sample_weight % 1):
+        merged, distinct = np.add.reduceat(self.sample_weight[kept], starts), kept[starts]
+        if np.any(self.sample_weight % 1):
             # Whole numbers count rows. Other weights say nothing of how much evidence there is.
             merged *= len(kept) / merged.sum()
-        return cls(X.take(distinct, axis=0), targets.take(distinct, axis=0), merged), distinct
+        return self.take(distinct)._replace(sample_weight=merged), distinct
+
+    def without_class_weights(self) -> tuple[Rows, np.ndarray]:
+        """Take the mean weight of each class out of its rows, and return those means too.
+
+        Weighting a class shifts the balance, and adds no evidence. Counts of outcomes stay.
+        """
+        classes = each_class(self.targets)
+        if np.all(self.sample_weight == 1) or self._counted().mean() > 0.5:
+            return self, np.ones(classes.shape[1])
+        means = self.sample_weight @ classes / np.maximum(classes.sum(axis=0), 1)
+        return self._replace(sample_weight=self.sample_weight / (classes @ means)), means
 
     def as_evidence(self, squared: bool) -> Rows:
         """Scale the weights to the number of independent observations that they stand for.
@@ -49,9 +65,7 @@ class Rows(NamedTuple):
             return self._replace(sample_weight=self.sample_weight * (_TRUTH_TABLE / total))
         if np.all(self.sample_weight == 1):
             return self
-        hashes = row_hashes(self.inputs)
-        _, group, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
-        counted = sizes[group] > 1
+        counted = self._counted()
         observations = mass = self.sample_weight[counted].sum()
         if len(lone := self.sample_weight[~counted]):
             # A heavy row counts as one observation, and the others as less. A few may be heavier.
@@ -65,6 +79,11 @@ class Rows(NamedTuple):
             sample_weight=self.sample_weight * min(observations / (total if squared else mass), 1)
         )
 
+    def _counted(self) -> np.ndarray:
+        """The rows whose inputs have had another outcome too."""
+        _, setting, sizes = np.unique(row_hashes(self.inputs), False, True, True)
+        return sizes[setting] > 1
+
     def _is_every_combination(self) -> bool:
         """Whether this is a truth table, such as XOR's: it leaves no other row to generalise to."""
         n_levels = [len(np.unique(column)) for column in self.inputs.T]
@@ -73,27 +92,25 @@ class Rows(NamedTuple):
             self.sample_weight
         )
 
-    def by_setting(self) -> Rows:
-        """One row for each set of inputs, with its mean targets, and on average of weight 1."""
-        _, first, setting = np.unique(row_hashes(self.inputs), True, True)
-        totals = np.bincount(setting, self.sample_weight)
-        sums = np.column_stack(
-            [np.bincount(setting, self.sample_weight * own) for own in self.targets.T]
-        )
-        return Rows(self.inputs[first], sums / totals[:, None], totals / totals.mean())
-
-    def count_repeated_settings(self) -> int:
-        """The different sets of inputs, if they recur so often that a network could learn each
-        one's own noise by heart; and else 0."""
+    def repeated_settings(self) -> np.ndarray | None:
+        """A number for each row's inputs, if those recur so often that a network could learn each
+        setting's own error by heart."""
         first = self.inputs[:_MOST_ROWS]
         count = len(np.unique(row_hashes(first)))
-        return count if _ROWS_PER_SETTING * count < len(first) and count <= _MOST_SETTINGS else 0
+        if not LEAST_SETTINGS <= count <= min(_MOST_SETTINGS, (len(first) - 1) / _ROWS_PER_SETTING):
+            return None
+        return np.unique(row_hashes(self.inputs), return_inverse=True)[1]
 
     def take(self, which: np.ndarray | slice) -> Rows:
-        return Rows(self.inputs[which], self.targets[which], self.sample_weight[which])
+        return Rows(*(part if part is None else part[which] for part in self))  # type: ignore[arg-type]
 
     def head(self, count: int) -> Rows:
         return self.take(slice(count))
+
+
+def each_class(chances: np.ndarray) -> np.ndarray:
+    """With a column for each class, where one column stood for two classes."""
+    return np.hstack([1 - chances, chances]) if chances.shape[1] == 1 else chances
 
 
 def row_hashes(*tables: np.ndarray) -> np.ndarray:

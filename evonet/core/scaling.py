@@ -1,65 +1,96 @@
 """The map between the user's units and the network's."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from msgspec import Struct
+
+from evonet.core.expression import above, asinh, exp, log, maximum, minimum
+from evonet.core.units import UNITS
 
 _LARGEST = 1e300  # past this, a difference of two values can overflow
 _LEAST_SWITCH_SPREAD = 0.4  # of the range
 
 
-class Warp(NamedTuple):
+class Transform(Struct, tag_field="kind"):
+    """A function of one column. It takes an array, or an expression for an export."""
+
+    def apply(self, values: Any) -> Any:
+        return values
+
+    def undo(self, values: Any) -> Any:
+        """Only a target's transform, its *link*, needs this."""
+        raise TypeError(f"{self} is no link.")
+
+
+class Warp(Transform, tag="asinh"):
     """asinh((x − origin)/width): straight near the origin, and logarithmic far from it."""
 
     origin: float
     width: float
-    reach: float  # the largest warped size in training
-    gain: float = 1.0  # on undoing, so that a warped target predicts its mean, not its median
 
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return np.arcsinh((values - self.origin) / self.width)
-
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        """Past ``reach`` it goes on straight, where an exponential would explode."""
-        inside = np.clip(values, -self.reach, self.reach)
-        plain = np.sinh(inside) + np.cosh(self.reach) * (values - inside)
-        return self.origin + self.gain * self.width * plain
+    def apply(self, values: Any) -> Any:
+        return asinh((values - self.origin) / self.width)
 
 
-class Log(NamedTuple):
+class Log(Transform, tag="log"):
     """log x, for an input that was positive in training."""
 
     floor: float  # a smaller x, such as zero, counts as this
 
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return np.log(np.maximum(values, self.floor))
+    def apply(self, values: Any) -> Any:
+        return log(maximum(values, self.floor))
 
 
-class Step(NamedTuple):
+class Step(Transform, tag="step"):
     """1 where x is above the threshold, and else 0."""
 
     threshold: float
 
-    def apply(self, values: np.ndarray) -> np.ndarray:
-        return values > self.threshold
+    def apply(self, values: Any) -> Any:
+        return above(values, self.threshold)
 
 
-class LogTarget(NamedTuple):
+class LogLink(Transform, tag="log link"):
     """log y, for a target that was positive in training."""
 
-    ceiling: float  # a larger logarithm counts as this
+    ceiling: float  # a larger logarithm counts as this, or it would overflow
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         return np.log(values)
 
-    def undo(self, values: np.ndarray) -> np.ndarray:
-        return np.exp(np.minimum(values, self.ceiling))
+    def undo(self, values: Any) -> Any:
+        return exp(minimum(values, self.ceiling))
 
 
-Transform = Warp | Log | Step
-TARGET_TRANSFORMS: dict[str, type[Warp | LogTarget]] = {"asinh": Warp, "log": LogTarget}
-TRANSFORMS: dict[str, type[Transform]] = {"asinh": Warp, "log": Log, "step": Step}
+class Rectifier(Transform, tag="rectifier"):
+    """A target that never falls below a floor. It meets that in a corner, or bends over a width."""
+
+    floor: float = 0.0
+    width: float = 0.0
+
+    def undo(self, values: Any) -> Any:
+        if not self.width:
+            return maximum(values, self.floor)
+        return self.floor + self.width * UNITS["softplus"].value((values - self.floor) / self.width)
+
+
+class WarpLink(Transform, tag="asinh link"):
+    """A target's ``Warp``, in a file of format 1. Past ``reach`` its inverse goes on straight."""
+
+    origin: float
+    width: float
+    reach: float
+    gain: float
+
+    def undo(self, values: Any) -> Any:
+        inside = minimum(maximum(values, -self.reach), self.reach)
+        plain = (exp(inside) - exp(0 - inside)) / 2 + np.cosh(self.reach) * (values - inside)
+        return self.origin + self.gain * self.width * plain
+
+
+type AnyTransform = Warp | Log | Step | LogLink | Rectifier | WarpLink
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +103,7 @@ class Scaling:
     centre: np.ndarray
     scale: np.ndarray
     columns: np.ndarray
-    transforms: dict[int, Any] = field(default_factory=dict)  # by scaled column
+    transforms: dict[int, AnyTransform] = field(default_factory=dict)  # by scaled column
 
     @classmethod
     def identity(cls, n_columns: int) -> Scaling:
@@ -82,11 +113,8 @@ class Scaling:
     def standard(cls, table: np.ndarray, sample_weight: np.ndarray) -> Scaling:
         """To mean 0 and variance 1; a constant column keeps a scale of 1."""
         shifted = np.array(table, dtype=np.float64)
-        low, high, shares = (
-            shifted.min(axis=0),
-            shifted.max(axis=0),
-            sample_weight / sample_weight.sum(),
-        )
+        low, high = shifted.min(axis=0), shifted.max(axis=0)
+        shares = sample_weight / sample_weight.sum()
         if (largest := np.maximum(high, -low).max()) > _LARGEST:
             raise ValueError(f"Values must lie within ±{_LARGEST:g}; got one of size {largest:g}.")
         varies = high - low > 4 * np.spacing(np.abs(low))
@@ -103,16 +131,14 @@ class Scaling:
         return cls(low + mean * (high - low), scale, np.arange(len(low)))
 
     def extended(
-        self, extras: list[tuple[int, Transform]], table: np.ndarray, sample_weight: np.ndarray
+        self, extras: list[tuple[int, AnyTransform]], table: np.ndarray, sample_weight: np.ndarray
     ) -> Scaling:
         """With these transforms of the table's columns after its own, standardised on the rows."""
         if not extras:
             return self
         values = np.column_stack([transform.apply(table[:, j]) for j, transform in extras])
-        more, (columns, transforms) = (
-            Scaling.standard(values, sample_weight),
-            zip(*extras, strict=True),
-        )
+        more = Scaling.standard(values, sample_weight)
+        columns, transforms = zip(*extras, strict=True)
         return Scaling(
             np.append(self.centre, more.centre),
             np.append(self.scale, more.scale),
@@ -140,3 +166,15 @@ class Scaling:
         for column, transform in self.transforms.items():
             table[:, column] = transform.undo(table[:, column])
         return table
+
+    def log_stretches(self, table: np.ndarray) -> np.ndarray:
+        """For each row of targets, log |dy/dt|: what turns a scaled log-density into the user's."""
+        logged = [k for k, link in self.transforms.items() if isinstance(link, LogLink)]
+        return np.log(self.scale).sum() + np.log(table[:, logged]).sum(axis=1)
+
+
+def median_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The spread is the standard deviation of a normal column with the same median distance."""
+    sample = columns[:20_000]
+    median = np.median(sample, axis=0)
+    return median, 1.4826 * np.median(np.abs(sample - median), axis=0)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.core.functions import KINDS, steepness
 from evonet.core.kernels.program import Block, assemble
+from evonet.core.units import CODES, UNITS
 
 BIAS = 0  # the node whose value is always 1
 
@@ -46,7 +46,7 @@ class Structure:
             if unit == previous and kind != "product":
                 self.blocks[-1] = self.blocks[-1]._replace(size=self.blocks[-1].size + 1)
             else:
-                self.blocks.append(Block(KINDS[kind], node, 1, self.starts[-1], sources))
+                self.blocks.append(Block(CODES[kind], node, 1, self.starts[-1], sources))
             self.starts.append(self.starts[-1] + (0 if kind == "product" else len(sources)))
             previous = unit
         self.n_weights = self.starts[-1]
@@ -121,7 +121,8 @@ class Structure:
     def initial_deviations(self) -> np.ndarray:
         """For each weight, the deviation of a random start. Units then bend within the inputs."""
         sources, units = self.link_sources, self.link_units
-        is_bias, steep = sources == BIAS, np.array([steepness(unit.kind) for unit in self.units])
+        is_bias = sources == BIAS
+        steep = np.array([UNITS[k].steepness if k in UNITS else 1 for k, _ in self.units])
         fan_in = np.maximum(np.bincount(units, ~is_bias), 1)[units]
         into_hidden = np.where(is_bias, 0.7, steep[units] / np.sqrt(fan_in))
         # A unit that no output listens to would get no gradient; an input needs no such start.

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import ndtri
 
 from evonet.core.rows import Rows
-from evonet.core.scaling import Log, Scaling, Step, Transform, Warp
+from evonet.core.scaling import AnyTransform, Log, Scaling, Step, Warp
 
 _MOST_ROWS = 4096  # to judge a column's shape by
 _MOST_INPUTS = 256  # past this, the choice among the inputs themselves is hard enough
-_LOG_FLOOR = 0.5  # of the least training value
+_LOG_FLOOR = 1e-6  # of the least training value, so that a power law goes on far below the rows
 _LEAST_LEVELS, _MOST_LEVELS = 4, 12  # for steps; a smooth parabola passes through any three
 _HEAVY_TAILS = 1.0  # as a skewness
 _N_QUANTILES = 256
@@ -23,7 +23,7 @@ def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
         return scaling
     sample, least = rows.head(_MOST_ROWS), rows.inputs.min(axis=0)
     tails = _tailedness(scaling.apply(sample.inputs))
-    extras: list[tuple[int, Transform]] = []
+    extras: list[tuple[int, AnyTransform]] = []
     for j, column in enumerate(sample.inputs.T):
         levels = np.unique(column)
         if len(levels) < 3:  # every transform of two values is a line
@@ -68,6 +68,4 @@ def _normalising_warp(column: np.ndarray) -> Warp | None:
         return None
     origin, width = map(float, forms[choice - 1])
     places = 1 - math.floor(math.log10(width))  # they will stand in the formula
-    return Warp(
-        round(origin, places), round(width, places), reach=float(np.abs(warped[choice - 1]).max())
-    )
+    return Warp(round(origin, places), round(width, places))

@@ -32,7 +32,8 @@ class Optimum:
     extrapolates : bool
         Whether ``x`` has left the region that the training rows cover.
     nearest : DataFrame
-        The training rows that are most like ``x``, with their measured targets.
+        The training rows that are most like ``x``, with their measured targets. It is empty for a
+        model that was saved without its rows.
     alternatives : DataFrame
         Clearly different settings that are nearly as good, with their outputs.
     front : DataFrame
@@ -123,8 +124,8 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
         return _described(task, box.low[None])[:0]
     features, table = box.features(settings), task.table(settings)
     predictor, doubt = model.predictor, model.predictor.doubt(features)
-    if predictor.region is not None:
-        nearest = predictor.region.inputs[predictor.region.novelty(features)[1]]
+    if predictor.domain is not None:
+        nearest = predictor.domain.points[predictor.domain.novelty(features)[1]]
         chosen = np.square(_SELECTION * (doubt.outputs - predictor.outputs(nearest)))
         doubt = doubt._replace(variance=doubt.variance + chosen)
     columns = dict(zip(model.output_names, doubt.outputs.T, strict=True))
@@ -140,14 +141,15 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
 
 
 def _nearest(task: Task, setting: np.ndarray) -> pd.DataFrame:
-    box, model, rows = task.box, task.box.model, task.rows
-    if (region := model.predictor.region) is None:
-        return box.table(rows)
+    box, model, domain = task.box, task.box.model, task.box.model.predictor.domain
+    if domain is None or domain.rows is None:
+        return box.table(task.rows[:0])
+    rows = box.settings(domain.rows.inputs)
     gaps = np.where(box.numeric, (rows - setting) / (rows.std(axis=0) + 1e-300), rows != setting)
     # An input that the model does not use counts for less.
     distances = np.square(gaps.clip(-1e6, 1e6)) @ np.where(model.relevances > 0, 1, 0.1)
     order = np.argsort(distances, kind="stable")[:_N_NEAREST]
-    targets = region.targets[order]
+    targets = domain.rows.targets[order]
     if model.classes:
         places = targets.argmax(axis=1) if targets.shape[1] > 1 else targets[:, 0].astype(int)
         targets = np.take(model.estimator.classes_, places[:, None])

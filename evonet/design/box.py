@@ -74,13 +74,15 @@ class Box:
         return snapped
 
     def features(self, settings: np.ndarray) -> np.ndarray:
-        if not self.levels:
+        if not (self.levels or self.model.marked):
             return settings
         parts = (
             settings[:, [j]] == np.arange(item.width) if item.levels else settings[:, [j]]
             for j, item in enumerate(self.model.inputs)
         )
-        return np.hstack(list(parts), dtype=np.float64)
+        return np.hstack(
+            [*parts, np.zeros((len(settings), len(self.model.marked)))], dtype=np.float64
+        )
 
     def settings(self, features: np.ndarray) -> np.ndarray:
         pairs = zip(self.model.inputs, self.model.spans, strict=True)

@@ -1,5 +1,6 @@
 """From a user's request to its answer."""
 
+import copy
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from evonet.checks import check_flag, check_number, is_among
 from evonet.design.answer import Optimum, answer
 from evonet.design.box import Box
 from evonet.design.conflict import can_be_met, conflict
-from evonet.design.coverage import Coverage, exact_relations
+from evonet.design.coverage import Coverage
 from evonet.design.expressions import comparisons, quantity
 from evonet.design.search import best_settings, front
 from evonet.design.task import Goal, Task
@@ -75,12 +76,19 @@ def optimize_inputs(
 
 
 def _within_the_rows(box: Box, goals: list[Goal]) -> Task:
-    """A model from the first file format has no rows, and so only its ranges."""
-    if (region := box.model.predictor.region) is None:
+    """A model from the first file format has no summary of its rows, and so only its ranges."""
+    if (domain := box.model.predictor.domain) is None:
         return Task(box, goals, [], [], None, np.empty((0, len(box.low))))
-    rows, beyond = box.settings(region.inputs), [*box.outside(box.low), *box.outside(box.high)]
-    coverage = Coverage(region, box, free=np.isin(box.model.input_names, beyond))
-    return Task(box, goals, [], exact_relations(rows, box.numeric), coverage, rows)
+    beyond, model = [*box.outside(box.low), *box.outside(box.high)], box.model
+    coverage = Coverage(domain, box, free=np.isin(model.input_names, beyond))
+    # A category keeps to one level anyway, and no setting has a gap.
+    numeric = np.flatnonzero(box.numeric[model.owners[: model.spans[-1].stop]])
+    relations = [
+        copy.replace(own, columns=model.owners[own.columns])
+        for own in domain.summary.relations
+        if np.isin(own.columns, numeric).all()
+    ]
+    return Task(box, goals, [], relations, coverage, box.settings(domain.points))
 
 
 def _goals(model: Model, goal: Any, output: Any) -> list[Goal]:

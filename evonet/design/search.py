@@ -19,7 +19,7 @@ class _Candidate(NamedTuple):
 
 
 def starts(task: Task, rng: np.random.Generator) -> Scores:
-    """Real rows, which lie where the search must stay; and random settings."""
+    """Points of the domain, which lie where the search must stay; and random settings."""
     return task.score(np.vstack([task.rows[:_MOST_ROWS], task.box.random(_RANDOM_STARTS, rng)]))
 
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from evonet.calibration.relations import Relation
 from evonet.design.box import Box
-from evonet.design.coverage import Coverage, Relation
+from evonet.design.coverage import Coverage
 from evonet.design.expressions import Comparison, Formula
 from evonet.design.repair import repaired
 
@@ -56,7 +57,7 @@ class Task:
     requirements: list[Comparison]
     relations: list[Relation]
     coverage: Coverage | None
-    rows: np.ndarray  # real settings, to start from
+    rows: np.ndarray  # settings like the real ones, to start from
     avoided: tuple[np.ndarray, ...] = ()  # settings that an answer must clearly differ from
 
     def table(self, settings: np.ndarray) -> np.ndarray:
@@ -87,10 +88,10 @@ class Task:
 
     def _impossibility(self, outputs: np.ndarray) -> np.ndarray | float:
         """A formula that makes a positive target negative, within the rows, is wrong there."""
-        region = self.box.model.predictor.region
-        if region is None or self.coverage is None or self.box.model.classes:
+        domain = self.box.model.predictor.domain
+        if domain is None or self.coverage is None or self.box.model.classes:
             return 0.0
-        least, spread = region.targets.min(axis=0), region.targets.std(axis=0) + 1e-300
+        least, _, spread = domain.summary.targets
         below = np.maximum(np.where(least > 0, least / 2, -np.inf) - outputs, 0)
         return (below / spread).sum(axis=1) * bool(self.coverage.metrics)
 
@@ -102,12 +103,12 @@ class Task:
         cost the less, the more exactly the formula fits.
         """
         model = self.box.model
-        doubts, region = model.predictor.epistemic_std(features), model.predictor.region
-        if model.classes or region is None or not (self.coverage and self.coverage.metrics):
+        doubts, domain = model.predictor.epistemic_std(features), model.predictor.domain
+        if model.classes or domain is None or not (self.coverage and self.coverage.metrics):
             return doubts
         skills = model.predictor.skills
-        spread, noise_share = region.targets.std(axis=0) + 1e-300, np.clip(1 - skills, 1e-12, 1)
-        beyond = outputs - outputs.clip(region.targets.min(axis=0), region.targets.max(axis=0))
+        (*ends, spread), noise_share = domain.summary.targets, np.clip(1 - skills, 1e-12, 1)
+        beyond = outputs - outputs.clip(*ends)
         costs = np.square(distances)[:, None] * noise_share**0.5
         return doubts + spread * (costs + _DISTRUST * noise_share * np.square(beyond / spread))
 

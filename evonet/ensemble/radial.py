@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evonet.core.functions import padded
 from evonet.core.kernels.radial import radial_values
+from evonet.core.kernels.tiles import padded
 from evonet.core.scaling import Scaling
 
 _CHUNK_CELLS = 2**17
@@ -54,27 +54,40 @@ class Distance:
 
 @dataclass(frozen=True, eq=False)
 class RadialLayer:
-    """Each output is its bias, plus a weighted sum of a row's closeness to each centre."""
+    """Each output is a line, plus a weighted sum of a row's closeness to each centre."""
 
     distance: Distance
     centres: np.ndarray  # in the user's units
     weights: np.ndarray  # (centres, outputs)
     biases: np.ndarray
+    slopes: np.ndarray  # (the table's features, outputs)
+    amplitudes: np.ndarray  # each output's deviation under the Gaussian process
+    usual_closeness: float  # most rows have a centre that is at least this close
 
     @property
     def n_weights(self) -> int:
-        return len(self.centres) * len(self.distance.caps) + self.weights.size + self.biases.size
+        in_units = len(self.centres) * len(self.distance.caps) + self.weights.size
+        return in_units + self.biases.size + int(np.count_nonzero(self.slopes))
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        return np.vstack([values @ self.weights for values in self._values(X)]) + self.biases
+        sums = np.vstack([values @ self.weights for values in self._values(X)])
+        return sums + X @ self.slopes + self.biases
 
-    def nearest_closeness(self, X: np.ndarray) -> np.ndarray:
-        """Of each row to its nearest centre."""
-        return np.concatenate([values.max(axis=1) for values in self._values(X)])
+    def remote_variance(self, X: np.ndarray) -> np.ndarray:
+        """What the layer cannot know of a row that has no centre as close as usual."""
+        closeness = np.concatenate([values.max(axis=1) for values in self._values(X)])
+        shortfall = np.maximum(self.usual_closeness - closeness, 0)
+        return 2 * np.square(np.outer(shortfall**0.5, self.amplitudes))  # the rise in the variogram
+
+    def nearest(self, X: np.ndarray, count: int) -> np.ndarray:
+        """The places of so many centres that are closest to each row."""
+        parts = (np.argpartition(-values, count - 1)[:, :count] for values in self._values(X))
+        return np.vstack(list(parts))
 
     def times(self, factors: np.ndarray) -> RadialLayer:
         """With each output multiplied by its factor."""
-        return replace(self, weights=self.weights * factors, biases=self.biases * factors)
+        scaled = {name: getattr(self, name) * factors for name in ("weights", "biases", "slopes")}
+        return replace(self, amplitudes=self.amplitudes * np.sqrt(factors), **scaled)
 
     def relevances(self, n_features: int) -> np.ndarray:
         """How much of the distance between rows comes from each of the table's features."""

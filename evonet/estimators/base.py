@@ -4,6 +4,7 @@ import warnings
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -16,9 +17,10 @@ from evonet.estimators.fitting import fit_predictor
 from evonet.estimators.parameters import PARTS, make_config, make_problem, part
 from evonet.estimators.predictor import Predictor
 from evonet.estimators.results import Fit
+from evonet.estimators.text import Labels, formula_table, to_text
 from evonet.evolve.problem import Problem
 
-Table = tuple[Any, Any, Any]  # X, y and the sample weights, checked
+type Table = tuple[Any, Any, dict[str, Any]]  # X and y, checked; and the weights, by name
 
 
 class NoSkillWarning(UserWarning):
@@ -47,13 +49,12 @@ class EvoMLP(BaseEstimator):
         """This estimator changes only at the end, so a fit that fails loses nothing."""
         parameters = self.get_params(deep=False)
         config, fresh = make_config(parameters), type(self)(**parameters)
-        X, y, sample_weight = fresh._validate_table(X, y, sample_weight)
+        X, y, weights = fresh._validate_table(X, y, sample_weight)
         fresh.input_range_ = np.stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
         fresh.whole_inputs_ = (np.rint(X[:10_000]) == X[:10_000]).all(axis=0)
-        if groups is not None:
-            config = config._replace(groups=group_codes(groups, len(X)))
+        groups = groups if groups is None else group_codes(groups, len(X))
         with using_threads(self.n_jobs):
-            problem = make_problem(X, y, sample_weight, self.task, parameters, config)
+            problem = make_problem(X, y, self.task, parameters, config, groups=groups, **weights)
             earlier = self._fits_to_resume(fresh, problem)
             predictor = fit_predictor(problem, config, _generator(self.random_state), earlier)
         self.adopt(predictor, _learnt(fresh))._warn()
@@ -64,7 +65,7 @@ class EvoMLP(BaseEstimator):
         for name in _learnt(self):
             delattr(self, name)
         self.__dict__.update(table_attributes)
-        self.predictor_, self.region_ = predictor, predictor.region
+        self.predictor_ = predictor
         self.n_weights_ = predictor.n_weights
         if len(predictor.fits) == self.n_ensemble == 1:
             self._show(predictor.fits[0])
@@ -95,6 +96,22 @@ class EvoMLP(BaseEstimator):
         """Those for which the fit has found nothing that holds on held-out rows."""
         pairs = zip(self.target_names, self.predictor_.skills, strict=False)
         return [name for name, skill in pairs if skill <= 0]
+
+    @property
+    def labels(self) -> Labels:
+        """For a formula. Inputs that came with no names are x1, x2 and so on."""
+        numbered = [f"x{j + 1}" for j in range(self.n_features_in_)]
+        features = [(name, None) for name in getattr(self, "feature_names_in_", numbered)]
+        classes = getattr(self, "classes_", np.empty(0)).tolist()
+        return Labels([*features], self.target_names, classes, self.input_range_)
+
+    @property
+    def formula_(self) -> str:
+        return to_text(self.predictor_, self.labels)
+
+    @property
+    def formulas_(self) -> pd.DataFrame:
+        return formula_table(self.predictor_.fits[0], self.labels)
 
     @property
     def coefs_(self) -> list[np.ndarray]:
@@ -148,11 +165,11 @@ class EvoMLP(BaseEstimator):
         share = self.max_weights and self.max_weights // self.n_ensemble
         own = {"n_ensemble": 1, "n_jobs": None, "random_state": fit.seed, "max_weights": share}
         member = type(self)(**self.get_params(deep=False) | own)
-        return member.adopt(Predictor([fit], self.region_), table_attributes)
+        return member.adopt(Predictor([fit], self.predictor_.domain), table_attributes)
 
     def _show(self, fit: Fit) -> None:
         """One network, as scikit-learn's fitted attributes."""
-        network, outcome = fit.network, fit.outcome
+        network, log = fit.network, fit.log
         self.network_, self.topology_ = network, fit.topology
         self.hidden_size_ = network.structure.n_hidden
         inputs = network.compact.inputs
@@ -162,16 +179,17 @@ class EvoMLP(BaseEstimator):
             if not isinstance(transform, Step)
         }
         self.target_warps_, self.suspects_ = network.targets.transforms, fit.suspects
-        self.history_ = outcome.history
-        self.loss_curve_, self.loss_ = outcome.loss_curve, outcome.loss
-        self.n_generations_, self.n_evaluations_ = len(outcome.history), outcome.n_evaluations
-        self.n_iter_, self.stop_reason_ = outcome.n_steps, outcome.stop_reason
+        self.noise_ = [model.likelihood for model in fit.error_models]
+        self.history_ = log.history
+        self.loss_curve_, self.loss_ = log.loss_curve, log.loss
+        self.n_generations_, self.n_evaluations_ = len(log.history), log.n_evaluations
+        self.n_iter_, self.stop_reason_ = log.n_steps, log.stop_reason
         self.outliers_, self.temperature_ = fit.outliers, fit.temperature
         self.pareto_front_: list[SizeAndLoss] = []
-        for size, loss in sorted(outcome.least_losses.items()):
+        for size, loss in sorted(log.least_losses.items()):
             if not self.pareto_front_ or loss < self.pareto_front_[-1].loss:
                 self.pareto_front_.append(SizeAndLoss(size, loss))
-        for name, value in outcome.attributes.items():
+        for name, value in log.attributes.items():
             self.__dict__.setdefault(name, value)
 
     def _dense_layers(self, name: str) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -1,4 +1,4 @@
-"""From an ensemble's fitted members to its blend."""
+"""From fitted networks to their blend with a radial layer."""
 
 from dataclasses import replace
 
@@ -7,12 +7,14 @@ from scipy.special import softmax
 
 from evonet.calibration.conformal import LEVEL
 from evonet.calibration.held_out import MOST_ROWS, skill
-from evonet.core.rows import Rows
+from evonet.core.likelihoods.normal import spans_decades
+from evonet.core.rows import Rows, each_class
+from evonet.core.scaling import Rectifier
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.kriging import Kriged, krige
-from evonet.ensemble.radial import RadialLayer
-from evonet.ensemble.stacking import LEAST_GAIN, Stack, stack_classes, stack_targets
-from evonet.estimators.results import Tested, each_class
+from evonet.ensemble.stacking import LEAST_GAIN, beats, stack_classes, stack_targets
+from evonet.estimators.results import Tested
+from evonet.evolve.config import Config
 from evonet.evolve.problem import Problem
 
 # A member's share falls as a power of its held-out error. More rows measure that error better, so
@@ -22,53 +24,45 @@ _LEAST_ROWS, _MOST_COLUMNS, _ROWS_PER_INPUT = 20, 100, 5
 _CENTRES_IN_A_SECOND = 2000  # of max_time; their cost grows as the cube of their number
 
 
-def blend_of(problem: Problem, members: list[Tested], max_time: float | None) -> Blend:
-    """Every share and gain is chosen on rows that were held out of the fits."""
-    count = min(len(member.held.rows) for member in members)
-    power = np.sqrt(count / _ROWS_PER_POWER)
-    shares = softmax([-power * member.log_error(problem) for member in members])
+def blend_of(
+    problem: Problem, members: list[Tested], config: Config, most_centres: int = MOST_ROWS
+) -> tuple[Blend, np.ndarray]:
+    """Every share and gain is chosen on held-out rows. Also gives the blend's outputs for those."""
     rows, classifies = problem.rows, problem.classes is not None
+    count = min(len(member.held.rows) for member in members)
+    errors = np.log([member.error(rows) + 1e-300 for member in members]).mean(axis=1)
+    shares = softmax(-np.sqrt(count / _ROWS_PER_POWER) * errors / (2 if classifies else 1))
     rows = rows._replace(targets=each_class(rows.targets)) if classifies else rows
-    kriged = _radial_layer(problem, rows, members, _n_centres(max_time))
-    held = rows.take(members[0].held.rows[: min(count, len(kriged.held_out)) if kriged else count])
-    stack, narrowing = _stacked(held, members, shares, kriged, classifies)
-
-    skills = shares @ [member.fit.skills for member in members]
-    blend = Blend(shares, stack.mean_gains, None, skills, narrowing, np.zeros_like(narrowing), 0.0)
-    if not (kriged and stack.radial_gains.any()):
-        return blend
-    optimism = np.exp(2 * LEAST_GAIN / held.sample_weight.sum())  # of tuning on the held-out rows
-    return replace(
-        blend,
-        skills=1 - optimism * (1 - skill(rows, held, stack.outputs, classifies)),
-        radial=kriged.layer.times(stack.radial_gains),
-        amplitudes=kriged.amplitudes * np.sqrt(stack.radial_gains),
-        usual_closeness=kriged.usual_closeness,
+    affordable = _LEAST_ROWS + _CENTRES_IN_A_SECOND * np.cbrt(config.max_time or np.inf)
+    n_centres = int(min(most_centres, affordable))
+    kriged = (
+        None if config.blend == "networks" else _radial_layer(problem, rows, members, n_centres)
     )
-
-
-def _stacked(
-    held: Rows, members: list[Tested], shares: np.ndarray, kriged: Kriged | None, classifies: bool
-) -> tuple[Stack, np.ndarray]:
-    """The gains, and the size of the blend's residuals over that of the members'."""
-    count = len(held.targets)
+    count = min(count, len(kriged.held_out)) if kriged else count
+    held = rows.take(members[0].held.rows[:count])
     outputs = np.array([member.outputs[:count] for member in members])
     mean = np.tensordot(shares, outputs, 1)
+    radial, narrowing = kriged.held_out[:count] if kriged else None, np.ones(mean.shape[1])
     if classifies:
-        radial = kriged.held_out[:count] if kriged else np.zeros_like(mean)
         stack = stack_classes(held, mean, radial, members[0].fit.least_probability)
-        return stack, np.ones_like(stack.mean_gains)
-    optimisms = np.array([member.held.optimism for member in members])
-    stack = Stack(np.ones(mean.shape[1]), np.zeros(mean.shape[1]), mean)
-    if kriged:
-        stack = stack_targets(held, mean, kriged.held_out[:count], shares @ optimisms)
-    ours = _usual_miss(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ optimisms))
-    theirs = (shares * np.exp(optimisms)) @ [_usual_miss(held, own) for own in outputs]
-    return stack, np.divide(ours, theirs, np.ones_like(ours), where=theirs > 0)
+    else:
+        optimisms = np.array([member.held.optimism for member in members])
+        stack = stack_targets(held, mean, radial, shares @ optimisms)
+        # Where the first member has the law, the others can only spoil it beyond the rows.
+        excess = stack.mean_gains.mean() * max(shares @ optimisms - optimisms[0], 0)
+        if not beats(held, stack.outputs, outputs[0], excess).any():
+            shares, stack = np.eye(len(shares))[0], stack_targets(held, outputs[0], None, 0)
+        ours = _usual_error(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ optimisms))
+        theirs = (shares * np.exp(optimisms)) @ [_usual_error(held, own) for own in outputs]
+        np.divide(ours, theirs, narrowing, where=theirs > 0)
 
-
-def _n_centres(max_time: float | None) -> int:
-    return int(min(MOST_ROWS, _LEAST_ROWS + _CENTRES_IN_A_SECOND * np.cbrt(max_time or np.inf)))
+    skills = shares @ [member.fit.skills for member in members]
+    blend = Blend(shares, stack.mean_gains, np.zeros(mean.shape[1]), None, skills, narrowing)
+    if kriged and stack.radial_gains.any():
+        chance = np.exp(2 * LEAST_GAIN / held.sample_weight.sum())  # of tuning on these rows
+        skills = 1 - chance * (1 - skill(rows, held, stack.outputs, classifies))
+        blend = replace(blend, skills=skills, radial=kriged.layer.times(stack.radial_gains))
+    return blend, stack.outputs
 
 
 def _radial_layer(
@@ -76,7 +70,9 @@ def _radial_layer(
 ) -> Kriged | None:
     """None where the layer could break a bound that the networks keep to, or finds nothing."""
     (first, held), classifies = members[0], problem.classes is not None
-    bounded = first.network.targets.transforms or first.network.output_activation != "identity"
+    links = first.network.targets.transforms
+    bounded = spans_decades(rows.targets) or first.network.output_activation != "identity"
+    bounded |= any(isinstance(link, Rectifier) for link in links.values())
     columns = _columns(problem, members, n_centres)
     if (bounded and not classifies) or problem.n_rows < _LEAST_ROWS or not len(columns):
         return None
@@ -86,11 +82,9 @@ def _radial_layer(
 
     kriged = layer_on(rows, n_centres)
     if held.folds:  # these layers are half as large, or they would take most of the time
-        layers = (layer_on(rows.take(train), n_centres // 2).layer for train, _ in held.folds)
-        tests = (rows.inputs[test] for _, test in held.folds)
-        kriged = kriged._replace(
-            held_out=np.vstack([*map(RadialLayer.predict, layers, tests, strict=False)])
-        )
+        layers = ((layer_on(rows.take(train), n_centres // 2), test) for train, test in held.folds)
+        outputs = [own.layer.predict(rows.inputs[test]) for own, test in layers]
+        kriged = kriged._replace(held_out=np.vstack(outputs))
     # A layer that finds nothing could still win a share, by drawing the members to their mean.
     tested = rows.take(held.rows[: len(kriged.held_out)])
     skills = skill(rows, tested, kriged.held_out[: len(held.rows)], classifies=False)
@@ -108,6 +102,6 @@ def _columns(problem: Problem, members: list[Tested], n_centres: int) -> np.ndar
     return np.sort(varying[np.argsort(-relevances[varying], kind="stable")[:count]])
 
 
-def _usual_miss(held: Rows, outputs: np.ndarray) -> np.ndarray:
-    residuals = np.abs(held.targets - outputs)
-    return np.quantile(residuals, LEVEL, axis=0, weights=held.sample_weight, method="inverted_cdf")
+def _usual_error(held: Rows, outputs: np.ndarray) -> np.ndarray:
+    sizes = np.abs(held.targets - outputs)
+    return np.quantile(sizes, LEVEL, axis=0, weights=held.sample_weight, method="inverted_cdf")

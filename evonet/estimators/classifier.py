@@ -120,12 +120,9 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         if isinstance(name, str):
             self.target_names_ = [name]
         weights = row_weights(sample_weight, len(y))
-        if self.class_weight is not None:
-            totals = np.bincount(codes, weights)
-            factors = self._class_factors(totals)
-            # Class weights shift the balance; they are no more or less evidence.
-            weights = weights * (factors * (totals.sum() / (factors @ totals or 1)))[codes]
-        return X, y, weights
+        given = self.class_weight is not None
+        factors = self._class_factors(np.bincount(codes, weights)) if given else None
+        return X, y, {"sample_weight": weights, "class_weight": factors}
 
     def _class_factors(self, totals: np.ndarray) -> np.ndarray:
         given, labels = self.class_weight, self.classes_.tolist()

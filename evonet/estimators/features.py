@@ -1,4 +1,4 @@
-"""Encoded rows that remember which of their values are only stand-ins."""
+"""How the mask of gaps gets through scikit-learn's own pipeline. Everywhere else it is passed."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import pandas as pd
 
 
 class Features(np.ndarray):
-    """A pipeline hands nothing but this array from its encoder to its estimator."""
+    """That pipeline hands nothing but this array from its encoder to its estimator."""
 
     unknown: np.ndarray | None = None
 

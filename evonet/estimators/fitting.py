@@ -5,33 +5,63 @@ from dataclasses import replace
 
 import numpy as np
 
+from evonet.calibration.domain import Domain
+from evonet.core.network import Network
 from evonet.ensemble.blend import Blend
 from evonet.estimators.blending import blend_of
 from evonet.estimators.members import fit_members
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.projection import projected
 from evonet.estimators.results import Fit, Tested
-from evonet.estimators.robust import clipped_fit
 from evonet.estimators.single import fit_network
 from evonet.evolve.config import Config
 from evonet.evolve.problem import Problem
+
+_SEARCH_SHARE = 0.7  # of max_time, where a projection follows
+_USERS_REASONS = "interrupt", "callback", "target_loss"
 
 
 def fit_predictor(
     problem: Problem, config: Config, rng: np.random.Generator, earlier: list[Fit]
 ) -> Predictor:
     """``earlier`` holds the fits that a warm start goes on from."""
-    outliers = np.empty(0, np.intp)
-    if config.robust:
-        first = clipped_fit(problem, config, rng)
-        if first.interrupted:
-            return Predictor.of([first], None, problem)
-        outliers, problem = first.suspects, problem.without(first.suspects)
     if config.n_members == 1:
-        members = [fit_network(problem, config, rng, earlier[0] if earlier else None)]
+        members = [_single(problem, config, rng, earlier[0] if earlier else None)]
     else:
         members = fit_members(problem, config, rng, earlier)
-    blend = _blend(problem, members, config) if config.blends else None
-    return Predictor.of([replace(fit, outliers=outliers) for fit, _ in members], blend, problem)
+    problem = _mended(problem, members[0].fit)
+    blend = _blend(problem, members, config) if config.blend else None
+    predictor = Predictor([fit for fit, _ in members], None, blend)
+    if np.ptp(factors := problem.class_factors) > 0:
+        predictor = _with_odds(predictor, np.log(np.maximum(factors / factors.max(), 1e-12)))
+    return predictor._replace(
+        domain=Domain.of(problem.rows, predictor.relevances(problem.n_inputs))
+    )
+
+
+def _single(
+    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None
+) -> Tested:
+    projects = problem.topology == "graph" and problem.loss == "log_loss"
+    share = _SEARCH_SHARE if projects else 1
+    tested = fit_network(problem, config.with_share_of_time(share), rng, earlier)
+    log = tested.fit.log
+    # A search that the user has ended, or ranked in a way of their own, has the last word.
+    if projects and len(tested.fit.formulas) > 1 and log.stop_reason not in _USERS_REASONS:
+        try:
+            return tested._replace(fit=projected(problem, config, tested, rng))
+        except KeyboardInterrupt:
+            log.stop_reason = "interrupt"
+    return tested
+
+
+def _mended(problem: Problem, fit: Fit) -> Problem:
+    """With the network's predictions in the place of the targets that it has left out."""
+    if not (wrong := np.isin(problem.row_numbers, fit.outliers)).any():
+        return problem
+    targets = problem.rows.targets.copy()
+    targets[wrong] = fit.outputs(problem.rows.inputs[wrong])
+    return problem.revised(rows=problem.rows._replace(targets=targets))
 
 
 def _blend(problem: Problem, members: list[Tested], config: Config) -> Blend | None:
@@ -39,6 +69,25 @@ def _blend(problem: Problem, members: list[Tested], config: Config) -> Blend | N
     last = members[-1].fit
     if len(members) == config.n_members and not last.interrupted:
         with suppress(KeyboardInterrupt):
-            return blend_of(problem, members, config.max_time)
-        last.outcome.stop_reason = "interrupt"
+            return blend_of(problem, members, config)[0]
+        last.log.stop_reason = "interrupt"
     return None
+
+
+def _with_odds(predictor: Predictor, logs: np.ndarray) -> Predictor:
+    """By Bayes's rule, weighting the classes multiplies each one's odds by its weight."""
+    logs = logs - logs.mean()
+
+    def shifted(network: Network) -> Network:
+        return network.rescored(1.0, np.diff(logs) if network.structure.n_outputs == 1 else logs)
+
+    fits = [
+        replace(
+            fit,
+            network=shifted(fit.network),
+            formulas=[own._replace(network=shifted(own.network)) for own in fit.formulas],
+        )
+        for fit in predictor.fits
+    ]
+    blend = predictor.blend and replace(predictor.blend, biases=(1 - predictor.blend.gains) * logs)
+    return Predictor(fits, None, blend)

@@ -28,7 +28,7 @@ def fit_members(
     """After Ctrl-C, those that are done."""
     seeds = [int(rng.integers(2**32)) for _ in range(config.n_members)]
     rounds = -(-config.n_members // effective_n_jobs(config.n_jobs))
-    roles = chain([_WHOLE_SEARCH], cycle(_FURTHER_MEMBERS if config.blends else [_WHOLE_SEARCH]))
+    roles = chain([_WHOLE_SEARCH], cycle(_FURTHER_MEMBERS if config.blend else [_WHOLE_SEARCH]))
     jobs = [
         delayed(_fit_member)(
             problem.revised(first_founder=founder),

@@ -10,10 +10,8 @@ from evonet.classic import ALGORITHMS, HYBRIDS
 from evonet.core.refiners import REFINERS, Refiner
 from evonet.evolve.algorithm import Algorithm, RandomSearch
 from evonet.evolve.config import Config
-from evonet.evolve.hybrid import Hybrid
-from evonet.evolve.memetic import Memetic
+from evonet.evolve.hybrid import Hybrid, Memetic, Plain, Restarts
 from evonet.evolve.problem import Problem
-from evonet.evolve.restarts import Plain, Restarts
 from evonet.limits import LIMITS
 
 _BUDGET = "population_size", "n_generations", "n_iter_no_change"
@@ -79,16 +77,15 @@ def make_config(parameters: dict[str, Any]) -> Config:
         callback=parameters["callback"],
         verbose=parameters["verbose"],
         calibration=int(calibration) if is_integer(calibration) else calibration,
-        robust=parameters.get("robust", False),
         n_members=n_members,
-        blends=n_members > 1 and any_length and parameters["blend"] is not None,
+        blend=parameters["blend"] if n_members > 1 and any_length else None,
         n_jobs=parameters["n_jobs"],
     )
     return config.within(config.max_time or math.inf)
 
 
 def make_problem(
-    X: Any, y: Any, sample_weight: Any, task: str, parameters: dict[str, Any], config: Config
+    X: Any, y: Any, task: str, parameters: dict[str, Any], config: Config, **rows: Any
 ) -> Problem:
     """The table, with the networks to search. An ensemble's members share ``max_weights``."""
     shape = "hidden_size", "activation", "n_layers", "warp", "loss", "output_activation"
@@ -102,8 +99,9 @@ def make_problem(
         # Only networks that are refined can be ranked by their evidence.
         alpha=config.alpha if memetic else config.alpha or 0.0,
         memetic=memetic,
-        sample_weight=sample_weight,
-        **{name: parameters[name] for name in shape},
+        forward=config.calibration == "forward",
+        **{name: parameters[name] for name in (*shape, "noise", "robust") if name in parameters},
+        **rows,
     )
 
 
@@ -139,7 +137,7 @@ def _check(parameters: dict[str, Any]) -> None:
     number("calibration", 2, whole=True, also=["auto", "forward", None])
     number("n_ensemble", 1, LIMITS["ensemble members"], whole=True)
     number("max_weights", parameters["n_ensemble"], whole=True, also=[None])
-    check_choice("blend", parameters["blend"], ["auto", None])
+    check_choice("blend", parameters["blend"], ["auto", "networks", None])
     check_flag("warm_start", parameters["warm_start"])
     check_flag("robust", parameters.get("robust", False))
     callback, n_jobs, verbose = (parameters[name] for name in ("callback", "n_jobs", "verbose"))

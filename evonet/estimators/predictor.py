@@ -6,17 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from evonet.calibration.conformal import LEVEL, reach
+from evonet.calibration.conformal import LEVEL, half_widths
 from evonet.calibration.domain import Domain
-from evonet.calibration.spread import noise_and_drift
+from evonet.calibration.intervals import deviations
 from evonet.checks import check_level
 from evonet.ensemble.blend import Blend
 from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.results import Fit
-from evonet.evolve.problem import Problem
 
 _HALF_DOUBT = 1.5  # the novelty at which a row gets half of all the doubt that it can get
-_SOFTNESS = 0.05  # of the region's edge, for an interval: doubt begins a little inside it
+_SOFTNESS = 0.05  # of the domain's edge, for an interval: doubt begins a little inside it
 _LEAST_LEAD = 0.01  # of the likeliest class, that a gap may leave
 _LEAST_SHARE = 0.5  # of the least training target, or of the prediction, for a lower bound
 
@@ -34,18 +33,13 @@ class Predictor(NamedTuple):
     """Some networks together. Its methods take checked rows, and give a column for each output.
 
     ``unknown`` marks the features whose values only stand in for missing ones. A model from the
-    first file format has no ``region``, and so no doubt. Without a ``blend``, the networks are
+    first file format has no ``domain``, and so no doubt. Without a ``blend``, the networks are
     averaged.
     """
 
     fits: list[Fit]
-    region: Domain | None
+    domain: Domain | None
     blend: Blend | None = None
-
-    @classmethod
-    def of(cls, fits: list[Fit], blend: Blend | None, problem: Problem) -> Predictor:
-        relevances = cls(fits, None, blend).relevances(problem.n_inputs)
-        return cls(fits, Domain.of(problem.rows, relevances), blend)
 
     @property
     def radial(self) -> RadialLayer | None:
@@ -76,35 +70,35 @@ class Predictor(NamedTuple):
         mean, first = self._mean_of(lambda fit: fit.outputs(X)), self.fits[0]
         if self.blend is None:
             return mean
-        if first.spreads:
+        if not first.classifies:
             return self.blend.targets(mean, X)
         return first.finished(self.blend.probabilities(mean, X))
 
     def doubt(self, X: np.ndarray, unknown: np.ndarray | None = None) -> Prediction:
         outputs = self.outputs(X)
-        means, variance, region = outputs.copy(), np.zeros_like(outputs), self.region
-        if region is None:
+        means, variance, domain = outputs.copy(), np.zeros_like(outputs), self.domain
+        if domain is None:
             return Prediction(outputs, np.zeros(len(X)), means, variance)
         if unknown is not None and (gaps := unknown.any(axis=1)).any():
-            stand_ins, X = region.stand_ins(X[gaps], unknown[gaps]), X.copy()
+            stand_ins, X = domain.stand_ins(X[gaps], unknown[gaps]), X.copy()
             X[gaps] = next(stand_ins)  # a row is not strange for the value that filled its gap
             possible = np.array([self.outputs(X[gaps]), *map(self.outputs, stand_ins)])
             means[gaps] = possible.mean(axis=0)
             variance[gaps] = np.square(possible - outputs[gaps]).mean(axis=0)
-        if self.blend and self.fits[0].spreads:
-            variance += self.blend.remote_variance(X)
-        novelty, nearest = region.novelty(X)
+        if self.radial and not self.fits[0].classifies:
+            variance += self.radial.remote_variance(X)
+        novelty, nearest = domain.novelty(X)
         if (novel := novelty > 1 - 6 * _SOFTNESS).any():
-            # Nothing vouches for the change from the nearest row, nor for the lack of one.
-            change = outputs[novel] - self.outputs(region.inputs[nearest[novel]])
-            usual = self.outputs(region.inputs).var(axis=0)
+            # Nothing vouches for the change from the nearest point, nor for the lack of one.
+            change = outputs[novel] - self.outputs(domain.points[nearest[novel]])
+            usual = self.outputs(domain.points).var(axis=0)
             softened = 1 + _SOFTNESS * np.logaddexp(0, (novelty[novel] - 1) / _SOFTNESS)
             variance[novel] += _share(softened) ** 2 * (np.square(change) + usual)
         return Prediction(outputs, novelty, means, variance)
 
     def std(self, X: np.ndarray, doubt: Prediction) -> np.ndarray:
         def of_member(fit: Fit) -> np.ndarray:
-            return np.hypot(*noise_and_drift(fit.network, fit.spreads, X))
+            return np.hypot(*deviations(fit.network, fit.error_models, X)[:2])
 
         return np.hypot(self._deviations(of_member), np.sqrt(doubt.variance))
 
@@ -112,10 +106,10 @@ class Predictor(NamedTuple):
         """How far the formula itself may be off, without the noise of a measurement."""
         outputs = self.outputs(X)
         disagreement = np.sqrt(self._mean_of(lambda fit: np.square(fit.outputs(X) - outputs)))
-        if not self.fits[0].spreads:
+        if self.fits[0].classifies:
             return disagreement
         own = self._mean_of(
-            lambda fit: np.hypot(*noise_and_drift(fit.network, fit.spreads, X, False))
+            lambda fit: np.hypot(*deviations(fit.network, fit.error_models, X, False)[:2])
         )
         return np.hypot(own, disagreement)
 
@@ -125,17 +119,20 @@ class Predictor(NamedTuple):
         z, outputs = float(ndtri((1 + level) / 2)), doubt.outputs
 
         def of_member(fit: Fit) -> np.ndarray:
-            noise, drift = noise_and_drift(fit.network, fit.spreads, X)
-            reaches = np.transpose([reach(spread.tails, z) for spread in fit.spreads])
-            return np.hypot(reaches[:, None] * noise, z * drift)
+            noise, drift, shift = deviations(fit.network, fit.error_models, X)
+            widths = np.transpose([half_widths(model.tails, z) for model in fit.error_models])
+            return np.stack([*np.hypot(widths[:, None] * noise, z * drift), shift])
 
-        below, above = np.hypot(self._deviations(of_member), z * np.sqrt(doubt.variance))
+        *widths, shift = self._deviations(of_member)
+        below, above = np.hypot(widths, z * np.sqrt(doubt.variance))
         # A target that was never negative stays so, unless the formula leaves the rows to say it.
-        least = np.array([spread.least_target for spread in self.fits[0].spreads])
+        least = np.array([model.least_target for model in self.fits[0].error_models])
         floor = _LEAST_SHARE * np.where(outputs > 0, np.minimum(least, outputs), least)
-        bounded = (least >= 0) & ((outputs > 0) | (doubt.novelty <= 1)[:, None])
-        floor = np.where(bounded, floor, -np.inf)
-        return np.stack([np.maximum(outputs - below, floor), np.maximum(outputs, floor) + above])
+        floor = np.where(
+            (least >= 0) & ((outputs >= 0) | (doubt.novelty <= 1)[:, None]), floor, -np.inf
+        )
+        upper = np.maximum(outputs, floor) + np.maximum(shift + above, 0)
+        return np.stack([np.maximum(outputs + shift - below, floor), upper])
 
     def cautious_probabilities(self, doubt: Prediction) -> np.ndarray:
         """Moved towards equality, as far as the doubt asks. The likeliest class stays the same."""
@@ -159,6 +156,6 @@ class Predictor(NamedTuple):
 
 
 def _share(novelty: np.ndarray) -> np.ndarray:
-    """From 0 inside the region to 1 far outside it, as a column."""
+    """From 0 inside the domain to 1 far outside it, as a column."""
     excess = np.maximum(novelty - 1, 0)[:, None]
     return excess / (excess + _HALF_DOUBT - 1)

@@ -129,6 +129,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         warp: str | None = "auto",
         loss: str = "squared_error",
         output_activation: str = "auto",
+        noise: str = "auto",
         robust: bool = False,
         population_size: int | str = "auto",
         n_generations: int | str = "auto",
@@ -156,6 +157,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         self.warp = warp
         self.loss = loss
         self.output_activation = output_activation
+        self.noise = noise
         self.robust = robust
         self.population_size = population_size
         self.n_generations = n_generations
@@ -203,7 +205,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         self.n_outputs_ = 1 if y.ndim == 1 else y.shape[1]
         if all(isinstance(name, str) for name in names):
             self.target_names_ = list(names)
-        return X, y, sample_weight
+        return X, y, {"sample_weight": sample_weight}
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,45 +1,83 @@
 """One fitted network, with all that is known of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evonet.calibration.held_out import HeldOut
-from evonet.calibration.spread import Spread
+from evonet.calibration.intervals import ErrorModel
 from evonet.core.network import Network
-from evonet.evolve.config import Outcome
-from evonet.evolve.problem import Problem
+from evonet.core.rows import Rows, each_class
+from evonet.evolve.config import Log, State
 
 
 def _no_rows() -> np.ndarray:
     return np.empty(0, np.intp)
 
 
+class Formula(NamedTuple):
+    """A network from the search's archive, for one target or for the classes."""
+
+    network: Network
+    error: float  # the RMSE or the log-loss to expect on new rows
+    target: int = 0
+    chosen: bool = False
+
+    @property
+    def n_weights(self) -> int:
+        return self.network.structure.n_weights
+
+
 @dataclass(frozen=True, eq=False)
 class Fit:
     network: Network
     topology: str
-    outcome: Outcome
-    spreads: list[Spread] = field(default_factory=list)  # one for each target; classes have none
+    log: Log
+    state: State
+    error_models: list[ErrorModel] = field(default_factory=list)  # by target; classes have none
+    formulas: list[Formula] = field(default_factory=list)  # for each target, the shortest first
     temperature: float = 1.0
     least_probability: float = 0.0
     suspects: np.ndarray = field(default_factory=_no_rows)  # whose targets look like gross errors
-    outliers: np.ndarray = field(default_factory=_no_rows)  # those that the fit left out
+    outliers: np.ndarray = field(default_factory=_no_rows)  # those of them that have had no say
     skills: np.ndarray = field(default_factory=_no_rows)  # as R², on held-out rows
     seed: int | None = None  # of an ensemble's member
 
     @property
+    def classifies(self) -> bool:
+        return not self.error_models
+
+    @property
     def interrupted(self) -> bool:
-        return self.outcome.stop_reason == "interrupt"
+        return self.log.stop_reason == "interrupt"
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """One column for each target, or for each class's probability."""
         return self.finished(self.network.predict(X))
 
+    def shorter_outputs(self, X: np.ndarray, most_weights: int) -> np.ndarray:
+        """The same, from each target's best formula of at most this length; or its shortest."""
+        best: dict[int, Formula] = {}
+        for formula in self.formulas:
+            fits = formula.n_weights <= most_weights
+            if formula.target not in best or (fits and formula.error < best[formula.target].error):
+                best[formula.target] = formula
+        return self.finished(np.hstack([own.network.predict(X) for own in best.values()]))
+
+    def with_formulas(self, chosen: Formula, others: list[Formula]) -> Fit:
+        """Of the others and the present ones, those are kept that beat every shorter one."""
+        kept, least = [], np.inf
+        for own in sorted([*others, *self.formulas], key=lambda own: (own.n_weights, own.error)):
+            if own.error < least and own.n_weights != chosen.n_weights:
+                kept.append(own._replace(chosen=False))
+            least = min(least, own.error)
+        formulas = sorted([*kept, chosen._replace(chosen=True)], key=lambda own: own.n_weights)
+        return replace(self, network=chosen.network, formulas=formulas)
+
     def finished(self, outputs: np.ndarray) -> np.ndarray:
         """A classifier's outputs become probabilities, none of which is near zero."""
-        if self.spreads:
+        if not self.classifies:
             return outputs
         outputs = np.maximum(each_class(outputs), self.least_probability)
         return outputs / outputs.sum(axis=1, keepdims=True)
@@ -55,23 +93,16 @@ class Tested(NamedTuple):
     def outputs(self) -> np.ndarray:
         return self.fit.finished(self.fit.network.outputs(self.held.scores))
 
-    def log_error(self, problem: Problem) -> float:
-        """The logarithm of the RMSE or the log-loss to expect on new rows. Less is better.
-
-        The error of a target on a log scale is that of a typical row, in the user's units.
-        """
-        _, actual, sample_weight = problem.rows.take(self.held.rows)
-        network, shares = self.fit.network, sample_weight / sample_weight.sum()
-        if problem.classes is not None:
-            loss = -shares @ np.log((self.outputs * each_class(actual)).sum(axis=1))
-            return float(np.log(loss + self.held.optimism + 1e-15)) / 2
-        residuals = network.targets.apply(self.outputs) - network.targets.apply(actual)
-        logs = np.log(shares @ np.square(residuals) + 1e-15) / 2 + np.log(network.targets.scale)
-        for target in network.targets.transforms:
-            logs[target] += shares @ np.log(actual[:, target])
-        return float(logs.mean()) + self.held.optimism
-
-
-def each_class(chances: np.ndarray) -> np.ndarray:
-    """With a column for each class, where one column stood for two classes."""
-    return np.hstack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+    def error(self, rows: Rows) -> np.ndarray:
+        """To expect on new rows: the RMSE of each target, or the classes' log-loss."""
+        _, actual, sample_weight, _ = rows.take(self.held.rows)
+        shares, outputs = sample_weight / sample_weight.sum(), self.outputs
+        if self.fit.classifies:
+            chances = (outputs * each_class(actual)).sum(axis=1, keepdims=True)
+            return self.held.optimism - shares @ np.log(chances)
+        unit = np.abs(outputs - actual).max(axis=0) + 1e-300  # so that no square overflows
+        return (
+            unit
+            * np.sqrt(shares @ np.square((outputs - actual) / unit))
+            * np.exp(self.held.optimism)
+        )

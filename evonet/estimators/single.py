@@ -1,23 +1,24 @@
-"""One network's fit: training, testing on held-out rows, and calibration."""
+"""One network's fit: the search, the test on held-out rows, and the calibration."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from evonet.calibration.held_out import approximately_held_out, skill
-from evonet.calibration.spread import calibrated_spreads
+from evonet.calibration.held_out import HeldOut, held_out, optimism, skill
+from evonet.calibration.intervals import error_models
 from evonet.calibration.suspects import suspect_rows
 from evonet.calibration.temperature import best_temperature
-from evonet.core.leave_one_out import least_probability
-from evonet.core.scaling import LogTarget
-from evonet.estimators import log_scale
+from evonet.core.likelihoods.base import Likelihood
+from evonet.core.likelihoods.categorical import least_probability
+from evonet.core.network import Network
+from evonet.core.rows import each_class
+from evonet.core.scaling import WarpLink
+from evonet.core.structure import Structure
 from evonet.estimators.joining import joined, shares_of, single_target
-from evonet.estimators.refitting import Refits
-from evonet.estimators.results import Fit, Tested, each_class
-from evonet.evolve.config import Config
-from evonet.evolve.finishing import network_of
+from evonet.estimators.results import Fit, Formula, Tested
+from evonet.evolve.config import Config, Outcome, State
 from evonet.evolve.problem import Problem
-from evonet.evolve.train import train
+from evonet.evolve.search import evolve
 
 
 def fit_network(
@@ -25,76 +26,108 @@ def fit_network(
 ) -> Tested:
     """``earlier`` is the fit that a warm start goes on from."""
     if problem.topology == "graph" and problem.classes is None and problem.n_outputs > 1:
-        return _fit_each_target(problem, config, rng, earlier)
-    if earlier and _can_resume(earlier, problem):
-        # Its weights mean something only under its own scalings.
-        inputs, targets = earlier.network.inputs, earlier.network.targets
-        problem = problem.revised(input_scaling=inputs, target_scaling=targets)
-        rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.outcome.history)])
-        return _train_and_calibrate(problem, config, rng, earlier)
-    logged = log_scale.on_log_scale(problem)
-    plain = _train_and_calibrate(problem, config.with_share_of_time(0.5 if logged else 1), rng)
-    if logged and log_scale.leaves_room(plain.fit):
-        return log_scale.likelier(plain, _train_and_calibrate(logged, config, rng), problem)
-    return plain
+        parts: list[Tested] = []  # each target has its own noise, and needs its own terms
+        for target in range(problem.n_outputs):
+            shares = shares_of(problem, config, [fit for fit, _ in parts])
+            parts.append(fit_network(*shares, rng, earlier and single_target(earlier, target)))
+        return joined(parts)
+    past = None
+    if earlier and (resumed := _resumed(problem, earlier)):
+        problem, past = resumed[0], (resumed[1], earlier.log)
+        rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.log.history)])
+    share = 0.5 if isinstance(config.calibration, int) else 1  # of max_time
+    outcome = evolve(problem, config.with_share_of_time(share), rng, past)
+    try:
+        held = held_out(problem, config, outcome, rng)
+    except KeyboardInterrupt:
+        outcome.log.stop_reason = "interrupt"
+        held = held_out(problem, config._replace(calibration=None), outcome, rng)
+    tested = _calibrated(problem, config, outcome, held)
+    fit = _with_archive(problem, outcome, tested)
+    return Tested(replace(fit, skills=_skills(problem, tested)), tested.held)
 
 
-def _train_and_calibrate(
-    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None = None
-) -> Tested:
-    refits = Refits(problem, config)
-    outcome = train(problem, refits.plan_for_all_rows(), rng, earlier.outcome if earlier else None)
-    structure, weights, prior = outcome.best
-    objective, rows = problem.objective(structure), problem.rows
-    network = log_scale.unbiased(network_of(problem, outcome.best), problem)
-    approximate = approximately_held_out(objective, weights, prior, outcome.description_length)
-    held = refits.held_out(outcome, rng) or approximate
-
-    fit = Fit(network, problem.topology, outcome)
+def _calibrated(problem: Problem, config: Config, outcome: Outcome, held: HeldOut) -> Tested:
+    (structure, weights, _), likelihood, rows = outcome.best, outcome.hyper.likelihood, problem.rows
+    network = _finished(problem, structure, weights, likelihood)
+    fit = Fit(network, problem.topology, outcome.log, outcome.state)
     if problem.classes is None:
-        suspects = np.sort(problem.row_numbers[suspect_rows(network, rows, approximate)])
-        fit = replace(fit, spreads=calibrated_spreads(network, rows, held), suspects=suspects)
-        tested = Tested(fit, held)
-    else:
-        tested = Tested(replace(fit, least_probability=least_probability(objective.data)), held)
-        if not objective.data.squared:
-            temperature = best_temperature(objective.data, held)
-            # The plain mean of several networks does half of the softening.
-            averaged = config.n_members > 1 and not config.blends
-            tested = _tempered(tested, temperature**0.5 if averaged else temperature)
-    return _with_skills(tested, problem)
-
-
-def _tempered(tested: Tested, temperature: float) -> Tested:
-    """With the outputs' weights, and so the held-out scores, divided by the temperature."""
-    fit, held = tested
-    structure, weights = fit.network.structure, fit.network.weights.copy()
-    weights[structure.starts[structure.n_hidden] :] /= temperature
-    fit = replace(fit, network=replace(fit.network, weights=weights), temperature=temperature)
+        suspects = np.sort(problem.row_numbers[suspect_rows(network, rows, held)])
+        outliers, models = (
+            suspects[: None if problem.robust else 0],
+            error_models(network, likelihood, rows, held),
+        )
+        return Tested(replace(fit, error_models=models, suspects=suspects, outliers=outliers), held)
+    temperature, data = 1.0, problem.objective(structure, likelihood).data
+    if not likelihood.squared:
+        averaged = config.n_members > 1 and not config.blend  # which does half of the softening
+        temperature = best_temperature(data, held) ** (0.5 if averaged else 1)
+    floor = least_probability(data.total_weight, data.n_outputs)
+    network = network.rescored(1 / temperature)
+    fit = replace(fit, network=network, temperature=temperature, least_probability=floor)
     return Tested(fit, held._replace(scores=held.scores / temperature))
 
 
-def _with_skills(tested: Tested, problem: Problem) -> Tested:
+def _finished(
+    problem: Problem, structure: Structure, weights: np.ndarray, likelihood: Likelihood
+) -> Network:
+    network, X = problem.network(weights, structure, likelihood), problem.rows.inputs
+    # Nothing has trained the links from a constant input, so they must not act on new values.
+    extremes = network.inputs.apply(np.stack([X.min(axis=0), X.max(axis=0)]))
+    idle = np.flatnonzero(np.abs(extremes).max(axis=0) < 1e-14) + 1
+    network = replace(network, weights=network.weights * ~np.isin(structure.link_sources, idle))
+    return likelihood.finished(network, problem.rows)
+
+
+def _skills(problem: Problem, tested: Tested) -> np.ndarray:
     """A target is judged on the scale on which it was fitted."""
-    (fit, held), classifies = tested, problem.classes is not None
-    scaled = each_class if classifies else fit.network.targets.apply
-    rows = problem.rows._replace(targets=scaled(problem.rows.targets))
-    skills = skill(rows, rows.take(held.rows), scaled(tested.outputs), classifies)
-    return Tested(replace(fit, skills=skills), held)
+    (fit, held), rows = tested, problem.rows
+    scaled = each_class if fit.classifies else fit.network.targets.apply
+    trusted = ~np.isin(problem.row_numbers, fit.outliers)
+    rows = rows._replace(targets=scaled(rows.targets), sample_weight=rows.sample_weight * trusted)
+    skills = skill(rows, rows.take(held.rows), scaled(tested.outputs), fit.classifies)
+    # A constant may beat the mean by chance. It has a skill only where the target is constant too.
+    return (
+        skills
+        if fit.network.structure.used_inputs.size
+        else np.where(skills < 1, skills.clip(max=0), 1)
+    )
 
 
-def _can_resume(earlier: Fit, problem: Problem) -> bool:
-    positive, transforms = problem.rows.targets.min() > 0, earlier.network.targets.transforms
-    scaled_alike = all(isinstance(own, LogTarget) and positive for own in transforms.values())
-    return earlier.topology == problem.topology and scaled_alike
+def _with_archive(problem: Problem, outcome: Outcome, tested: Tested) -> Fit:
+    """Each length is judged on the rows that the search saw, so that their errors compare."""
+    fit, others, least = tested.fit, [], np.inf
+    chosen = Formula(fit.network, float(tested.error(problem.rows).mean()))
+    for posterior, description_length in outcome.archive:
+        structure, likelihood = posterior.objective.structure, posterior.hyper.likelihood
+        sample = problem.sample(n_rows := posterior.objective.data.n_rows)
+        scores, chance = posterior.left_out.T[:n_rows], optimism(sample, description_length)
+        rough = replace(fit, network=problem.network(posterior.weights, structure, likelihood))
+        with np.errstate(all="ignore"):
+            error = Tested(rough, HeldOut(np.arange(n_rows), scores, chance)).error(sample.rows)[0]
+        if structure.n_weights == chosen.n_weights:
+            chosen = chosen._replace(error=float(error))
+        elif error < least:
+            network = _finished(sample, structure, posterior.weights, likelihood)
+            others.append(Formula(network, least := float(error)))
+    return fit.with_formulas(chosen, others)
 
 
-def _fit_each_target(
-    problem: Problem, config: Config, rng: np.random.Generator, earlier: Fit | None
-) -> Tested:
-    """Each target has its own noise and needs its own terms, so each gets its own search."""
-    parts: list[Tested] = []
-    for target in range(problem.n_outputs):
-        own_problem, own_config = shares_of(problem, config, [fit for fit, _ in parts])
-        parts.append(fit_network(own_problem, own_config, rng, single_target(earlier, target)))
-    return joined(parts)
+def _resumed(problem: Problem, earlier: Fit) -> tuple[Problem, State] | None:
+    """The earlier weights mean something only under the earlier scalings and likelihood."""
+    network, models = earlier.network, earlier.error_models
+    name = models[0].likelihood if models else problem.likelihoods[0].name
+    offered = next((own for own in problem.likelihoods if own.name == name), None)
+    warped = any(isinstance(link, WarpLink) for link in network.targets.transforms.values())
+    if offered is None or warped or earlier.topology != problem.topology:
+        return None
+    scaling = replace(network.targets, transforms=offered.scaling.transforms)
+    likelihood, population = replace(offered, scaling=scaling), []
+    for solution in earlier.state.population:
+        if (hyper := solution.hyper) is None:
+            population.append(solution)
+        elif hyper.likelihood.name == name:
+            known = replace(likelihood, precision=hyper.beta)
+            population.append(solution._replace(hyper=hyper._replace(likelihood=known)))
+    problem = problem.revised(input_scaling=network.inputs, likelihoods=[likelihood])
+    return problem, earlier.state._replace(population=population)

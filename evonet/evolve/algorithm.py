@@ -99,6 +99,10 @@ def _random_generation(toolbox: base.Toolbox) -> list[Individual]:
     return toolbox.population(n=toolbox.space.population_size)
 
 
+def unless_auto(value: Any, automatic: Any) -> Any:
+    return automatic if value == "auto" else value
+
+
 def refuse_unused(toolbox: base.Toolbox, *names: str) -> None:
     for name in names:
         if hasattr(toolbox, name):

@@ -41,5 +41,5 @@ def batch_map(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[A
     if isinstance(function, partial) and not function.args and not function.keywords:
         function = function.func
     if isinstance(function, Batched):
-        return function.many(*map(list, iterables))
+        return function.many(*(own if isinstance(own, list) else list(own) for own in iterables))
     return list(map(function, *iterables, strict=False))

@@ -4,14 +4,13 @@ import math
 from typing import Any, NamedTuple
 
 from evonet.checks import check_choice, check_number, is_among, is_integer, require
-from evonet.core.functions import ACTIVATIONS
 from evonet.core.layers import Layers
 from evonet.core.structure import Structure
+from evonet.core.units import UNITS
 from evonet.limits import check_limit
 
 USUAL_SIZE = 10
 _MOST_GRAPH_UNITS = 100
-_MIXED_KINDS = ("tanh", "softplus", "gaussian", "exp", "square", "sin", "product")
 
 
 class Bounds(NamedTuple):
@@ -31,7 +30,7 @@ class Bounds(NamedTuple):
         n_layers: int,
         max_weights: int | None,
     ) -> Bounds:
-        check_choice("activation", activation, ["auto", *ACTIVATIONS])
+        check_choice("activation", activation, ["auto", *UNITS])
         check_number("n_layers", n_layers, 1, whole=True)
         check_number("max_weights", max_weights, 1, whole=True, also=[None])
         graph, named = topology == "graph", activation != "auto"
@@ -48,7 +47,8 @@ class Bounds(NamedTuple):
         while not graph and layers.length(high) > most:
             high -= 1
         check_limit("weights in a network", 0 if graph else layers.length(high))
-        kinds = _MIXED_KINDS if graph and not named else (layers.activation,)
+        mixed = (*(name for name, kind in UNITS.items() if kind.frequency), "product")
+        kinds = mixed if graph and not named else (layers.activation,)
         return cls((low, high), most, kinds, layers)
 
     def allow(self, structure: Structure) -> bool:

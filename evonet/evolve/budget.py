@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evonet.core.refiners import Descent
+from evonet.evolve.graph.founders import n_founders
 from evonet.evolve.graph.lineages import n_children
 from evonet.evolve.problem import Problem
 from evonet.evolve.space import has_wide_layers
@@ -16,12 +17,11 @@ _STEP_OVERHEAD, _CHILD_OVERHEAD = 1.2e6, 8e6
 _LEAST_WORK = 8e9
 _WORK_PER_CELL, _SMALL_TABLE = 2e6, 20_000  # past so many cells, the work grows as their root
 _SEARCH_ROWS, _LONG_TABLE = 2048, 10_000  # past so many rows, the sample grows, but more slowly
-_LINEAGES = 6
 _LEAST_GAIN = 3e-3  # a graph can go on making smaller gains almost without end
 # In children without a gain. A close fit can still gain a factor, and a noisy one a few percent.
 _PATIENCE, _MORE_PATIENCE = 10, 34
 # A label says less than a number does, so gains come more slowly and need more rows.
-_CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 4, 2, 4.0
+_CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 2, 2, 2.0
 
 
 class Budget(NamedTuple):
@@ -31,7 +31,7 @@ class Budget(NamedTuple):
     more_patience: float = 0.0  # generations, for each factor of ten that the loss lies below 1
     max_work: float = math.inf
     n_rows: float = math.inf  # for the search; the winner is then refined on all of them
-    least_gain: float = 1e-3  # that counts as progress
+    least_gain: float = 1e-3  # that counts as progress, as a share of the fitness
 
     def scaled(self, effort: float) -> Budget:
         """This share of the search. With none, the first founder is the result."""
@@ -54,7 +54,7 @@ def graph_budget(problem: Problem) -> Budget:
         work, n_rows, patience = _CLASS_WORK * work, _CLASS_ROWS * n_rows, _CLASS_PATIENCE
     patience /= n_children(min(n_rows, problem.n_rows))
     return Budget(
-        _LINEAGES,
+        n_founders(problem),
         10_000,
         round(patience * _PATIENCE),
         patience * _MORE_PATIENCE,

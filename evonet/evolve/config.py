@@ -1,4 +1,4 @@
-"""What goes into a training, and what comes out."""
+"""What goes into a search, and what comes out."""
 
 import math
 import time
@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import tools
 
-from evonet.core.prior import Prior
+from evonet.core.posterior import Posterior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import Refiner
 from evonet.core.structure import Structure
 from evonet.evolve.algorithm import Algorithm
@@ -33,13 +34,11 @@ class Config(NamedTuple):
     callback: Callable[[Record], Any] | None
     verbose: int
     calibration: int | str | None
-    robust: bool
     n_members: int
-    blends: bool  # whether the members are weighted and get a radial layer, or only averaged
+    blend: str | None  # None where the members are only averaged
     n_jobs: int | None
     deadline: float = math.inf  # on the clock of time.monotonic
     effort: float = 1.0  # the share of the automatic budget
-    groups: np.ndarray | None = None  # a code for each row of the user's table
 
     @property
     def finishes(self) -> bool:
@@ -68,23 +67,35 @@ class Solution(NamedTuple):
 
     structure: Structure
     weights: np.ndarray
-    prior: Prior | None = None
+    hyper: Hyperparameters | None = None
 
 
 @dataclass
-class Outcome:
-    """What a training found, and all that a warm start resumes from."""
+class Log:
+    """The record of a search. A warm start adds to it, and a model file holds it."""
 
-    best: Solution
     loss: float = math.inf
-    description_length: float = 0.0  # in nats: how much choice the search has had
     stop_reason: str = ""
     history: tools.Logbook = field(default_factory=tools.Logbook)
     loss_curve: list[float] = field(default_factory=list)
     n_evaluations: int = 0
     n_steps: int = 0
     least_losses: dict[int, float] = field(default_factory=dict)  # by the number of hidden units
-    population: list[Solution] = field(default_factory=list)
-    memory: dict[str, Any] = field(default_factory=dict)  # the algorithm's and the hybrid's
-    setting: str = ""  # under which that memory was made
     attributes: dict[str, np.ndarray] = field(default_factory=dict)  # the algorithm's own results
+
+
+class State(NamedTuple):
+    """What a warm start goes on from."""
+
+    population: list[Solution]  # the winner first
+    memory: dict[str, Any] = {}  # the algorithm's and the hybrid's
+    setting: str = ""  # under which that memory was made
+
+
+class Outcome(NamedTuple):
+    best: Solution
+    hyper: Hyperparameters  # the best's, also where they were fixed
+    description_length: float  # of the best, in nats: how much choice the search has had
+    archive: list[tuple[Posterior, float]]  # each graph in it, with its description length
+    state: State
+    log: Log

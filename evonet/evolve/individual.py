@@ -8,7 +8,7 @@ import numpy as np
 from deap import base
 
 from evonet.core.posterior import Posterior
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 from evonet.core.structure import Structure
 
 
@@ -52,8 +52,8 @@ class Individual:
     fitness : Fitness
     loss : float or None
         The mean training loss at the last evaluation.
-    prior : Prior or None
-        The penalty that Bayesian refinement has learnt for this network or its parent.
+    hyper : Hyperparameters or None
+        The likelihood and the prior that refinement has learnt for this network or its parent.
     posterior : Posterior or None
         The last that was worked out for it or its parent; ``Space.posterior`` checks which.
     lineage : int
@@ -63,11 +63,11 @@ class Individual:
     def __init__(
         self,
         genes: np.ndarray,
-        prior: Prior | None = None,
+        hyper: Hyperparameters | None = None,
         structure: Structure | None = None,
         lineage: int = 0,
     ) -> None:
-        self.genes, self.prior, self.structure, self.lineage = genes, prior, structure, lineage
+        self.genes, self.hyper, self.structure, self.lineage = genes, hyper, structure, lineage
         self.posterior: Posterior | None = None
         self.fitness = Fitness()
         self.loss: float | None = None
@@ -123,15 +123,3 @@ def loss_of(individual: Individual) -> float:
 def ranked(individuals: Iterable[Individual]) -> list[Individual]:
     """Best first: ``deap.tools.selBest``, without a Python call for every comparison."""
     return sorted(individuals, key=attrgetter("fitness.wvalues"), reverse=True)
-
-
-def pack(individuals: list[Individual]) -> tuple[np.ndarray, np.ndarray]:
-    """All the genes end to end, and where each individual starts, the end included."""
-    genes = [individual.genes for individual in individuals]
-    return np.concatenate(genes), np.array([0, *map(len, genes)]).cumsum()
-
-
-def unpack(genes: np.ndarray, starts: np.ndarray, individuals: list[Individual]) -> None:
-    bounds = starts.tolist()
-    for individual, start, stop in zip(individuals, bounds, bounds[1:], strict=False):
-        individual.genes = genes[start:stop]

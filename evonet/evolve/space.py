@@ -14,15 +14,18 @@ from evonet.core.layers import Layers
 from evonet.core.network import Network
 from evonet.core.objective import Objective
 from evonet.core.posterior import ExactPosterior, Posterior
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import Descent
 from evonet.core.structure import Structure
 from evonet.core.threads import thread_map
-from evonet.evolve import fitness as criteria
 from evonet.evolve.coding import Coding
-from evonet.evolve.individual import Individual, pack
+from evonet.evolve.fitness import akaike, log_score
+from evonet.evolve.individual import Individual
+from evonet.evolve.population import Population
 from evonet.evolve.problem import Problem
 from evonet.evolve.state import SearchState
+
+_UNIT_COST, _CLASS_UNIT_COST = 1.0, 0.1  # in a dense layer, in nats
 
 
 @dataclass(eq=False)
@@ -77,8 +80,17 @@ class Space(SearchState, ABC):
         return self.problem.bounds.layers
 
     @cached_property
-    def first_prior(self) -> Prior:
-        return Prior.first(self.problem.data, self.layers.activation)
+    def first_hyper(self) -> Hyperparameters:
+        return Hyperparameters.first(self.problem.likelihoods[0], self.layers.activation)
+
+    def hyper(self, individual: Individual) -> Hyperparameters:
+        return individual.hyper or self.first_hyper
+
+    def objective(self, individual: Individual) -> Objective:
+        likelihood = self.hyper(individual).likelihood
+        return Objective(
+            self.problem.data_under(likelihood), self.structure(individual), likelihood
+        )
 
     def decode(self, individual: Individual) -> np.ndarray:
         return self.coding.decode(individual.genes)
@@ -87,23 +99,45 @@ class Space(SearchState, ABC):
         return Individual(self.coding.encode(np.array(weights, dtype=np.float64)), None, structure)
 
     def network(self, individual: Individual) -> Network:
-        return self.problem.network(self.weights(individual), self.structure(individual))
+        likelihood = self.hyper(individual).likelihood
+        return self.problem.network(
+            self.weights(individual), self.structure(individual), likelihood
+        )
 
     def posterior(self, individual: Individual) -> Posterior:
         """The one that the individual carries, if its network has not changed since."""
-        structure, weights = self.structure(individual), self.weights(individual)
-        known, data = individual.posterior, self.problem.data
-        current = known and known.objective.data is data and known.objective.structure is structure
-        if not (known and current and known.weights.tobytes() == weights.tobytes()):
+        objective, weights = self.objective(individual), self.weights(individual)
+        known, structure = individual.posterior, objective.structure
+        if not (
+            known
+            and (known.objective.data, known.objective.structure) == (objective.data, structure)
+            and known.weights.tobytes() == weights.tobytes()
+        ):
             kind = FactoredPosterior if self.is_wide(structure) else ExactPosterior
-            prior = individual.prior or self.first_prior
-            known = individual.posterior = kind(Objective(data, structure), weights.copy(), prior)
+            known = individual.posterior = kind(objective, weights.copy(), self.hyper(individual))
         return known
 
     def take_over(self, individual: Individual, descent: Descent) -> None:
-        """Give the individual what a refinement has found."""
+        """Give the individual what a refinement has found. A fixed penalty is not passed on."""
         self.store(individual, descent.objective.structure, descent.weights)
-        individual.prior, individual.posterior = descent.learnt_prior, descent.posterior
+        individual.hyper = descent.hyper if descent.hyper.learnt else None
+        individual.posterior = descent.posterior
+
+    def cost(self, objective: Objective) -> float:
+        """What a network pays before it is scored, in nats: for its structure, and for its
+        likelihood, whose scale of the targets is its own."""
+        stretch = self._stretches[type(objective.likelihood)]
+        return self.description_length(objective.structure) + stretch
+
+    @cached_property
+    def _stretches(self) -> dict[type, float]:
+        _, targets, sample_weight, _ = self.problem.rows
+        costs = {
+            type(own): float((own.scaling.log_stretches(targets) + own.cost) @ sample_weight)
+            for own in self.problem.likelihoods
+        }
+        first = next(iter(costs.values()))
+        return {kind: cost - first for kind, cost in costs.items()}
 
     def goal(self, individual: Individual) -> float:
         """The log evidence that a child must come near, if it is to survive."""
@@ -118,9 +152,10 @@ class Space(SearchState, ABC):
 
     def _scores(self, individuals: list[Individual]) -> list[tuple[float, float]]:
         def score(individual: Individual) -> tuple[float, float]:
-            return criteria.negative_log_evidence(
-                self.posterior(individual), self.description_length
-            )
+            posterior = self.posterior(individual)
+            data, nats = posterior.objective.data, self.cost(posterior.objective)
+            fitness = (nats - log_score(posterior)) / data.total_weight
+            return posterior.error * data.loss_per_error, fitness
 
         return thread_map(score, individuals)
 
@@ -154,7 +189,7 @@ class LayerSpace(Space):
         return has_wide_layers(self.problem, rough)
 
     def description_length(self, structure: Structure) -> float:
-        return criteria.cost_of_layers(structure, self.problem.data.squared)
+        return structure.n_hidden * (_UNIT_COST if self.problem.data.squared else _CLASS_UNIT_COST)
 
     def random_individual(self) -> Individual:
         low, high = self.sizes
@@ -170,13 +205,13 @@ class LayerSpace(Space):
         """Networks that are not refined have no evidence. They are scored in one kernel call."""
         if (alpha := self.problem.alpha) is None:
             return super()._scores(individuals)
-        (genes, starts), width = pack(individuals), self.coding.width
-        lengths = starts[1:] - starts[:-1]
+        population, width = Population.of(individuals), self.coding.width
+        genes, lengths = population.genes, population.lengths
         _, structures, orders = zip(*map(self._shape, lengths.tolist()), strict=True)
         places = np.concatenate(orders)
-        places += (starts[:-1] // width).repeat(lengths // width)
+        places += ((lengths.cumsum() - lengths) // width).repeat(lengths // width)
         weights, fewest = self.coding.decode(genes).take(places), self.layers.length(self.sizes[0])
-        return criteria.akaike(self.problem.data, structures, weights, fewest, alpha)
+        return akaike(self.problem.data, structures, weights, fewest, alpha)
 
     def _random(self, size: int) -> Individual:
         return self.encode(self.layers.random_genome(size, self.rng))

@@ -82,7 +82,9 @@ class Forecaster(BaseEstimator):
         first, last = times[~np.isnan(values)].min(), times[~np.isnan(values)].max()
         calendar, fitted = Calendar.of(times[times >= first]), clone(self)
         fitted.calendar_, fitted.indexed_ = calendar, isinstance(y, pd.Series)
-        fitted.encoder_ = None if X is None else TableEncoder().fit(_rows(X, y)[times <= last])
+        fitted.encoder_ = (
+            None if X is None else TableEncoder(mark_gaps=False).fit(_rows(X, y)[times <= last])
+        )
         names = feature_names(fitted.encoder_.inputs_) if fitted.encoder_ else []
         name = y.name if isinstance(getattr(y, "name", None), str) else "y"
         fitted.series_ = Series(np.empty(0), np.empty((0, len(names))), name, names)
@@ -152,6 +154,12 @@ class Forecaster(BaseEstimator):
             )
         length = max(places.max() + 1, len(old.drivers))
         y, drivers = _padded(old.y, length), _padded(old.drivers, length)
+        changed = (y[places] != values)[~np.isnan(y[places] + values)]
+        if places.min() == 0 and changed.sum() > max(len(changed) / 2, 1):
+            raise ValueError(
+                f"These rows begin where the series does, at {times.min()}, but hold other values. "
+                "If they follow the series, give them their later times, or none."
+            )
         y[places] = np.where(np.isnan(values), y[places], values)
         if X is not None:
             given = self._features(X)
@@ -179,8 +187,8 @@ class Forecaster(BaseEstimator):
         names = [item.name for item in self.encoder_.inputs_]
         if set(names) & set(map(str, getattr(X, "columns", []))):
             X = as_table(X).reindex(columns=names)
-        features = self.encoder_.encode(select_inputs(X, names))
-        return np.where(getattr(features, "unknown", False), np.nan, features)
+        features, unknown = self.encoder_.encode(select_inputs(X, names))
+        return np.where(unknown, np.nan, features)
 
     def _learn(self) -> None:
         """Test on the series' last part what its first teaches; then fit the better form on all."""

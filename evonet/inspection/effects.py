@@ -35,13 +35,13 @@ def importances(model: Model, features: np.ndarray, y: Any) -> list[pd.DataFrame
         variance = actual.astype(np.float64).var(axis=0)
         return np.square(outputs - actual).mean(axis=0) / np.where(variance > 0, variance, 1)
 
-    def shuffled(span: slice) -> np.ndarray:
+    def shuffled(span: np.ndarray) -> np.ndarray:
         mixed = features.copy()
         mixed[:, span] = rng.permutation(features[:, span])  # whole rows, so a category stays one
         return mixed
 
     chosen = np.sort(np.argsort(-model.relevances, kind="stable")[:_MOST_PERMUTED])
-    rises = [[losses(shuffled(model.spans[j])) for _ in range(_N_SHUFFLES)] for j in chosen]
+    rises = [[losses(shuffled(model.owners == j)) for _ in range(_N_SHUFFLES)] for j in chosen]
     names = [model.input_names[j] for j in chosen]
     return [
         pd.DataFrame({"mean": own.mean(axis=0), "std": own.std(axis=0)}, names).sort_values(
@@ -89,10 +89,10 @@ def moved(
 
 
 def plausibility(model: Model, rows: np.ndarray) -> np.ndarray:
-    """A weight for each of the ``moved`` rows, which falls steeply outside the training region."""
-    if (region := model.predictor.region) is None:
+    """A weight for each of the ``moved`` rows, which falls steeply outside the training rows."""
+    if (domain := model.predictor.domain) is None:
         return np.ones(rows.shape[:-1])
-    novelty = region.novelty(rows.reshape(-1, rows.shape[-1]))[0]
+    novelty = domain.novelty(rows.reshape(-1, rows.shape[-1]))[0]
     return 1 / (1 + novelty.reshape(rows.shape[:-1]) ** 6)
 
 

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evonet.calibration.conformal import LEVEL
-from evonet.estimators.features import unknown_features
 from evonet.estimators.predictor import Prediction
 from evonet.model import Model
 from evonet.tables.columns import listed
@@ -37,14 +36,10 @@ def predict_table(model: Any, X: Any, level: float = LEVEL) -> pd.DataFrame:
 
 def flagged_predictions(model: Model, X: Any, level: float = LEVEL) -> Predictions:
     table = model.table(X)
-    features = model.features(table)
-    features, unknown = np.asarray(features), unknown_features(features)
+    features, unknown = model.encode(table)
     doubt = model.predictor.doubt(features, unknown)
-    columns, texts, notes = (
-        _columns(model, features, doubt, level),
-        np.full(len(table), "", object),
-        [],
-    )
+    columns = _columns(model, features, doubt, level)
+    texts, notes = np.full(len(table), "", object), []
     for text, rows in _flags(model, table, doubt):
         if rows.any():
             texts[rows] = [f"{earlier}; {text}" if earlier else text for earlier in texts[rows]]
@@ -81,6 +76,6 @@ def _flags(model: Model, table: pd.DataFrame, doubt: Prediction) -> Iterator[_Fl
         elif strength:
             low, high = model.ranges[name]
             slack = _RANGE_TOLERANCE * (high - low)
-            outside = (values < low - slack) | (values > high + slack)
+            outside = (values < low - slack) | (values > high + slack) | ((values <= 0) & (low > 0))
             yield _Flag(f"{name} is outside its training range, {low:g} to {high:g}", outside)
     yield _Flag("the inputs together are unlike any training row", doubt.novelty > 1)

@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from sklearn.base import clone
 
 from evonet.calibration.folds import Fold, make_folds, settings
+from evonet.checks import is_integer
 from evonet.core.threads import using_threads
 from evonet.estimators import EvoMLP, NoSkillWarning
 from evonet.inspection.baselines import LAST_VALUE, baselines, constant_model
@@ -20,7 +21,7 @@ from evonet.tables.design import Design
 from evonet.tables.encoder import TableEncoder
 
 OURS = "evonet"
-_N_SHORTER = 3
+_N_SHORTER = 5
 _ROWS_FOR_ONE_FOLD, _GROUPS_FOR_ONE_FOLD = 5000, 250
 
 
@@ -45,7 +46,7 @@ class Experiment:
         """Where the design has none, rows with the same inputs are a group."""
         if self.design.groups is not None:
             return self.design.groups
-        return settings(TableEncoder().fit(self.X).encode(self.X))
+        return settings(TableEncoder().fit(self.X).encode(self.X)[0])
 
     def take(self, rows: np.ndarray) -> Experiment:
         return Experiment(self.X.iloc[rows], self.y[rows], self.task, self.design.take(rows))
@@ -76,7 +77,7 @@ class Experiment:
                 calibration="forward" if self.design.forward else estimator.calibration
             )
         with using_threads(None), warnings.catch_warnings(action="ignore", category=NoSkillWarning):
-            estimator.fit(np.asarray(encoder.encode(train)), y, **options)
+            estimator.fit(encoder.encode(train)[0], y, **options)
             if isinstance(estimator, EvoMLP) and estimator.interrupted:
                 raise KeyboardInterrupt  # half a fit would give a misleading score
         return Test(model := Model(encoder, estimator), self.outputs(model, fold.test))
@@ -91,19 +92,25 @@ class Experiment:
         targets = range(outputs.shape[1] if self.task == "regression" else 1)
         return pd.DataFrame(self.scores(rows, outputs, k) for k in targets).mean().to_dict()
 
-    def outputs(self, model: Model, rows: np.ndarray) -> np.ndarray:
+    def outputs(self, model: Model, rows: np.ndarray, most_weights: int = 0) -> np.ndarray:
+        """With ``most_weights``, those of a shorter formula from the model's archive."""
         fitted: Any = model.estimator  # of any kind
-        features = np.asarray(model.features(self.X.iloc[rows]))
-        if self.task == "regression":
-            return np.reshape(fitted.predict(features), (len(features), -1))
+        features, regression = model.features(self.X.iloc[rows]), self.task == "regression"
+        if most_weights and isinstance(fitted, EvoMLP):
+            share = most_weights // len(fitted.target_names)
+            own = fitted.predictor_.fits[0].shorter_outputs(features, share)
+        elif regression:
+            own = np.reshape(fitted.predict(features), (len(features), -1))
+        elif hasattr(fitted, "predict_proba"):
+            own = fitted.predict_proba(features)
+        else:
+            own = fitted.predict(features)[:, None] == fitted.classes_
+        if regression:
+            return own
         # A class that the fit never saw gets a small probability, so that its loss is finite.
         classes = np.unique(self.y)
-        outputs = np.full((len(features), len(classes)), 1 / (len(self.y) * len(classes)))
-        outputs[:, np.searchsorted(classes, fitted.classes_)] = (
-            fitted.predict_proba(features)
-            if hasattr(fitted, "predict_proba")
-            else np.maximum(fitted.predict(features)[:, None] == fitted.classes_, outputs.min())
-        )
+        outputs = np.full((len(features), len(classes)), small := 1 / (len(self.y) * len(classes)))
+        outputs[:, np.searchsorted(classes, fitted.classes_)] = np.where(own > 0, own, small)
         return outputs / outputs.sum(axis=1, keepdims=True)
 
 
@@ -160,25 +167,23 @@ def validate(
     estimator, table, y = model.estimator, model.table(X), np.asarray(y)
     design = design or Design.of(None, estimator.calibration == "forward", len(y))
     experiment = Experiment(table, y, estimator.task, design)
-    seed = estimator.random_state if isinstance(estimator.random_state, int) else 0
+    seed = estimator.random_state % 2**32 if is_integer(estimator.random_state) else 0
     folds, ours = experiment.folds(seed), clone(estimator).set_params(verbose=0, callback=None)
     named = {OURS: ours} | baselines(estimator.task, seed, table.size, estimator.max_time)
-    shorter = {
-        length: clone(ours).set_params(max_weights=length, n_ensemble=1, calibration=None)
-        for length in _shorter_lengths(estimator)
-    }
-    models: dict[Any, Any] = {**named, **shorter}  # type: ignore[dict-item]
-    jobs = (delayed(experiment.test)(one, fold) for one in models.values() for fold in folds)
+    jobs = (delayed(experiment.test)(one, fold) for one in named.values() for fold in folds)
     results = iter(Parallel(n_jobs)(jobs))
-    tests = {name: [next(results) for _ in folds] for name in models}
-    stacked = {name: np.vstack([test.outputs for test in own]) for name, own in tests.items()}
-    outputs, refits, bounds = {n: stacked[n] for n in named}, [t.model for t in tests[OURS]], None
+    tests = {name: [next(results) for _ in folds] for name in named}
+    outputs = {name: np.vstack([test.outputs for test in own]) for name, own in tests.items()}
+    refits, bounds = [test.model for test in tests[OURS]], None
+    pairs = list(zip(refits, folds, strict=True))
     if not model.classes:
-        pairs = zip(refits, folds, strict=True)
         bounds = np.hstack([refit.interval(table.iloc[fold.test]) for refit, fold in pairs])
         if design.groups is not None and design.forward:
             outputs[LAST_VALUE] = np.vstack([_last_value(y, design.groups, f) for f in folds])
-    by_length = {n: stacked[n] for n in shorter} | {estimator.n_weights_: stacked[OURS]}
+    by_length = {
+        length: np.vstack([experiment.outputs(refit, fold.test, length) for refit, fold in pairs])
+        for length in _shorter_lengths(estimator)
+    } | {estimator.n_weights_: outputs[OURS]}
     rows = np.concatenate([fold.test for fold in folds])
     return Validation(experiment, rows, outputs, by_length, bounds, refits)
 
@@ -191,7 +196,7 @@ def _last_value(y: np.ndarray, times: np.ndarray, fold: Fold) -> np.ndarray:
 def _shorter_lengths(estimator: EvoMLP) -> list[int]:
     """Values of ``max_weights`` that are worth a look, for a graph."""
     first = estimator.members[0]
-    if first.topology_ != "graph":
+    if len(first.predictor_.fits[0].formulas) <= len(first.target_names):
         return []
     least_units = 0 if first.hidden_size == "auto" else int(np.min(first.hidden_size))
     fewest = first.network_.structure.n_outputs + max(2 * least_units, 1)

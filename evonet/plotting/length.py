@@ -28,7 +28,12 @@ class LengthDisplay(Display):
 
     def _draw(self, ax: Axes) -> None:
         errors = self.scores["RMSE" if "RMSE" in self.scores else "log-loss"]
-        ax.plot(errors, "o-", color=BLUE, label="fits with this limit" if len(errors) > 1 else "_")
+        ax.plot(
+            errors,
+            "o-",
+            color=BLUE,
+            label="the best formula within this length" if len(errors) > 1 else "_",
+        )
         ax.plot(errors[-1:], "*", color=ORANGE, markersize=14, label="this model")
         for length, error in errors.items():
             ax.annotate(f"{error:.3g}", (length, error), (6, 6), textcoords="offset points")

@@ -49,7 +49,7 @@ class ResponseDisplay(InputsDisplay):
     def of(
         cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
     ) -> Self:
-        features = np.asarray(model.features(X))
+        features = model.features(X)
         features = features[effects.sample_rows(len(features), _MOST_ROWS)]
         shown = list(range(len(model.output_names)))[len(model.classes) == 2 :][:_MOST_CLASSES]
         shown = shown if output is None else [model.output_index(output)]
@@ -118,7 +118,9 @@ def _curve(fits: list[Model], features: np.ndarray, name: str, margins: Any) -> 
     if margins is not None:  # the usual reach among the rows nearest to each point
         nearest = np.argsort(np.abs(points[:, None] - places))[:, : max(len(places) // 8, 3)]
         margins = np.median(margins[:, nearest], axis=2)
-        never_negative = [spread.least_target >= 0 for spread in model.predictor.fits[0].spreads]
+        never_negative = [
+            spread.least_target >= 0 for spread in model.predictor.fits[0].error_models
+        ]
         margins = np.maximum(margins, np.where(never_negative, -np.abs(values[0]), -np.inf))
     return Curve(name, grid, places, np.array(values), margins)
 

@@ -52,7 +52,7 @@ class SurfaceDisplay(InputsDisplay):
         pairs = list(combinations(chosen_inputs(model, inputs, MOST_INPUTS), 2))
         if not pairs:
             raise ValueError("A surface needs two inputs.")
-        features, fits = np.asarray(model.features(X)), [model, *comparable(model, refits)]
+        features, fits = model.features(X), [model, *comparable(model, refits)]
         features = features[effects.sample_rows(len(features), _MOST_DOTS)]
         index = -1 if output is None else model.output_index(output)
         label = literal(model.output_names[index])

@@ -14,8 +14,10 @@ from evonet.tables.columns import listed
 from evonet.tables.times import date_readings
 from evonet.tables.values import labels, number
 
-MOST_LEVELS = 100
-_NUMERIC = {
+MOST_LEVELS = 1000
+_FEW_LEVELS, _ROWS_PER_LEVEL = 100, 3  # more texts, with fewer rows each, label the rows
+_LEAST_GAPS = 10  # that can show whether a gap means something
+_NUMERIC = [
     "integer",
     "floating",
     "mixed-integer-float",
@@ -23,13 +25,14 @@ _NUMERIC = {
     "boolean",
     "timedelta",
     "empty",
-}
+]
 
 
 class Input(NamedTuple):
     name: str
     fill: float | str | None = None  # what stands in for a missing value
     levels: tuple[str, ...] = ()  # of a category; a number has none
+    marked: bool = False  # whether a further feature is 1 where it is missing
 
     @property
     def width(self) -> int:
@@ -57,30 +60,45 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     Columns are matched by name. An unseen category is 0 in every column. An evonet estimator that
     comes next widens its intervals for such rows, and for those with a gap.
 
+    Parameters
+    ----------
+    mark_gaps : bool
+        That a value is missing may itself say something. So an input with ten gaps or more gets
+        another column of 0 and 1, after all the others.
+
     Attributes
     ----------
     inputs_ : list of Input
     """
 
+    def __init__(self, mark_gaps: bool = True) -> None:
+        self.mark_gaps = mark_gaps
+
     def fit(self, X: Any, y: Any = None) -> Self:
         table = as_table(X)
-        self.inputs_ = [_describe(name, table[name]) for name in table]
+        self.inputs_ = []
+        for name, column in table.items():
+            item = _describe(name, column)
+            marked = _LEAST_GAPS <= np.isnan(item.values(column)).sum() < len(table)
+            self.inputs_.append(item._replace(marked=bool(marked and self.mark_gaps)))
         check_limit("cells in a table", len(table) * sum(item.width for item in self.inputs_))
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        return self.encode(X)
+        return Features.of(*self.encode(X))
 
-    def encode(self, X: Any) -> np.ndarray:
-        """``transform``, but always an array, whatever scikit-learn is set to give."""
+    def encode(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The features, and a mask of those that only stand in for a gap or an unseen category."""
         check_is_fitted(self)
         table = select_inputs(X, [item.name for item in self.inputs_])
-        matrix, start = np.empty((len(table), sum(item.width for item in self.inputs_))), 0
-        unknown = np.empty(matrix.shape, bool)
+        matrix, start = np.empty((len(table), len(feature_names(self.inputs_)))), 0
+        unknown, marks = np.zeros(matrix.shape, bool), []
         for item in self.inputs_:
-            span = slice(start, start := start + item.width)
-            matrix[:, span], unknown[:, span] = _encode(item, table[item.name])
-        return Features.of(matrix, unknown)
+            span, values = slice(start, start := start + item.width), item.values(table[item.name])
+            matrix[:, span], unknown[:, span] = _encode(item, values[:, None])
+            marks += [np.isnan(values)] * item.marked
+        matrix[:, start:] = np.reshape(marks, (-1, len(table))).T
+        return matrix, unknown
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self)
@@ -105,7 +123,7 @@ def feature_names(inputs: list[Input]) -> list[str]:
         f"{item.name} = {level}" if item.levels else item.name
         for item in inputs
         for level in item.levels or [""]
-    ]
+    ] + [f"{item.name} is missing" for item in inputs if item.marked]
 
 
 def as_table(X: Any) -> pd.DataFrame:
@@ -150,7 +168,7 @@ def _describe(name: str, column: pd.Series) -> Input:
         return Input(name, float(np.quantile(values, 0.5, method="lower")) if len(values) else 0.0)
     if date_readings(column):
         raise ValueError(f"Column {name!r} is no input: it holds dates. Drop it.")
-    if len(counts) > MOST_LEVELS:
+    if len(counts) > np.clip(counts.sum() / _ROWS_PER_LEVEL, _FEW_LEVELS, MOST_LEVELS):
         raise ValueError(
             f"Column {name!r} is no input: its {len(counts)} different texts, such as "
             f"{counts.index[0]!r}, look like row labels. Drop it."
@@ -158,9 +176,8 @@ def _describe(name: str, column: pd.Series) -> Input:
     return Input(name, counts.idxmax(), tuple(counts.index))
 
 
-def _encode(item: Input, column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def _encode(item: Input, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The input's features, and the rows in which it is missing or of an unseen category."""
-    values = item.values(column)[:, None]
     gaps = np.isnan(values)
     if not item.levels:
         return np.where(gaps, np.asarray(item.fill), values), gaps

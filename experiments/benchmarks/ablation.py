@@ -8,15 +8,12 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from evonet.core.network import Network
-from evonet.core.rows import Rows
-from evonet.estimators import ESTIMATORS, log_scale, single
-from evonet.evolve import fitness as criteria
+from evonet.estimators import ESTIMATORS, fitting, single
+from evonet.evolve import archive, fitness
 from evonet.evolve.graph import founders, operators, screening
 from evonet.evolve.graph.space import GraphSpace
 from evonet.inspection.comparison.work import load_kernels
 from experiments import tables
-from experiments.awkward_tables import losses_on
 from experiments.benchmarks import formulas
 from experiments.measuring import clipped_mean, geometric_mean, trial
 from experiments.rivals import restarts
@@ -48,40 +45,33 @@ CHANGES = {
     ),
     "no crossover (ES)": Change({"algorithm": "es"}),
     "constants as the only founders": Change(
-        patched=lambda: patch.object(founders, "PLANS", [founders.Plans.constant])
+        patched=lambda: patch.object(founders, "PLANS", ["constant"])
     ),
     "tanh units alone": Change({"activation": "tanh"}),
     "no logarithms, warps or steps": Change({"warp": None}),
     "the evidence without left-out rows": Change(
-        patched=lambda: patch.object(criteria, "_LEFT_OUT_SHARE", 0)
+        patched=lambda: patch.object(fitness, "_LEFT_OUT_SHARE", 0)
     ),
     "no cost for the structure": Change(
         patched=lambda: patch.object(GraphSpace, "description_length", lambda *_: 0.0)
     ),
     "no credit for a classifier's weights": Change(
-        patched=lambda: patch.object(criteria, "_CLASS_CREDIT", 0), task="classification"
+        patched=lambda: patch.object(fitness, "_CLASS_CREDIT", 0), task="classification"
     ),
     "no temperature or least probability": Change(
         patched=lambda: patch.multiple(
-            single, best_temperature=lambda *_: 1.0, least_probability=lambda _: 1e-12
+            single, best_temperature=lambda *_: 1.0, least_probability=lambda *_: 1e-12
         ),
         task="classification",
     ),
-    "no limits on fast-growing units": Change(
-        patched=lambda: patch.object(Network, "limited", lambda network, *_: network)
+    "no projection": Change(
+        patched=lambda: patch.object(fitting, "projected", lambda *given: given[2].fit),
+        task="classification",
     ),
-}
-
-# Parts that the suites never call on, each with the generated table that it is there for.
-SPECIAL_CASES = {
-    "no second search on the target's logarithm": (
-        "skewed target",
-        lambda: patch.object(log_scale, "on_log_scale", lambda _: None),
+    "the best network, not the shortest as good": Change(
+        patched=lambda: patch.object(archive, "_STANDARD_ERRORS", 0)
     ),
-    "replicates searched one by one": (
-        "100 specimens, each measured three times",
-        lambda: patch.object(Rows, "by_setting", lambda rows: rows),
-    ),
+    "noise of one size": Change({"noise": "absolute"}, task="regression"),
 }
 
 
@@ -101,13 +91,6 @@ def run(setting: Setting) -> None:
         "Held-out loss relative to the default",
         pd.DataFrame(columns).sort_values("classification", ascending=False),
     )
-    special = {}
-    for name, (kind, patched) in list(SPECIAL_CASES.items())[:count]:
-        default = [losses_on(kind, seed)["evonet"] for seed in setting.seeds(5)]
-        with patched():
-            changed = [losses_on(kind, seed)["evonet"] for seed in setting.seeds(5)]
-        special[name] = {"generated table": kind, "loss": np.mean(changed) / np.mean(default)}
-    show("The special cases, relative to the default", pd.DataFrame(special).T)
 
 
 def _ratios(table: tables.Table, splits: Iterable[tuple[np.ndarray, np.ndarray]]) -> pd.Series:

@@ -119,7 +119,7 @@ def test_predict_reads_its_own_output_and_a_table_without_a_header(here):
 
 def test_text_stays_text_in_csv_and_workbooks(here):
     model, X, _ = fitted("awkward classes")
-    evonet.save(model, "awkward.json")
+    evonet.save(model, "awkward.json", with_rows=True)
     X.to_csv("awkward.csv", index=False)
     table = read(run("predict awkward.json awkward.csv"))
     assert not any(
@@ -140,9 +140,10 @@ def test_control_characters_do_not_reach_the_terminal(here):
     assert "\x1b" not in result.output and "[bold]" in result.stderr
 
 
-def test_an_export_says_when_it_holds_training_rows(here):
-    evonet.save(fitted("radial")[0], "radial.json")
-    assert "300 training rows" in run("export radial.json --to c").stderr
+def test_an_export_holds_training_rows_only_on_request(here):
+    evonet.save(fitted("radial")[0], "radial.json", with_rows=True)
+    assert "300 training rows" in run("export radial.json --to c", 2).stderr
+    assert "predict" in run("export radial.json --to c --with-rows").stdout
     assert not run("export out/model.json --to c").stderr
 
 

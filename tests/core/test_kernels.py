@@ -9,20 +9,20 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.special import expit, log_expit, log_softmax
 
-from evonet.core.functions import ACTIVATIONS, LOSS_CODES, activated
+from evonet.core.kernels.activations import activated
 from evonet.core.kernels.algebra import damped_step, invert
 from evonet.core.layers import Layers
-from evonet.core.objective import Objective
-from evonet.core.sensitivity import Sensitivity, link_lines
+from evonet.core.objective import Objective, link_lines
 from evonet.core.structure import Structure, Unit
-from tests.samples import ROOT, random_data, random_structure, reference_values, run_python
+from evonet.core.units import UNITS
+from tests.samples import LOSSES, ROOT, random_data, random_structure, reference_values, run_python
 
 tables = st.builds(
     lambda n_rows, n, m, head: random_data(n_rows, n, m, *head),
     st.sampled_from([1, 31, 64, 257, 700]),
     st.integers(1, 7),
     st.integers(1, 4),
-    st.sampled_from(list(LOSS_CODES)),
+    st.sampled_from(list(LOSSES)),
 )
 seeds = st.integers(0, 10**6)
 
@@ -33,7 +33,7 @@ def network_for(data, seed):
     if seed % 3:
         structure = random_structure(n, data.n_outputs, int(rng.integers(9)), rng)
     else:
-        layers = Layers(n, data.n_outputs, str(rng.choice(ACTIVATIONS)), int(rng.integers(1, 4)))
+        layers = Layers(n, data.n_outputs, str(rng.choice([*UNITS])), int(rng.integers(1, 4)))
         structure = layers.structure(int(rng.integers(1, 7)))
     weights = rng.normal(size=structure.n_weights)
     with np.errstate(all="ignore"):
@@ -50,10 +50,12 @@ def reference_sums(data, structure, weights):
 
 
 def reference_error(data, structure, weights):
-    z, (_, targets, shares) = reference_sums(data, structure, weights), data.rows
-    if data.squared:
-        terms = ((z if data.output_activation == "identity" else expit(z)) - targets) ** 2 / 2
-    elif data.output_activation == "softmax":
+    z, (_, targets, shares, _) = reference_sums(data, structure, weights), data.rows
+    if data.likelihood.name == "heavy-tailed":
+        terms = 0.05 * np.log1p((z - targets) ** 2 / 0.1)
+    elif data.squared:
+        terms = ((z if data.likelihood.activation == "identity" else expit(z)) - targets) ** 2 / 2
+    elif data.likelihood.activation == "softmax":
         terms = -targets * log_softmax(z, axis=1)
     else:
         terms = -targets * log_expit(z) - (1 - targets) * log_expit(-z)
@@ -65,7 +67,7 @@ def numerical(function, weights):
     return np.stack([(function(weights + s) - function(weights - s)) / 2e-7 for s in steps], -1)
 
 
-@pytest.mark.parametrize("kind", ACTIVATIONS)
+@pytest.mark.parametrize("kind", UNITS)
 def test_each_kind_of_unit_is_exact_over_a_wide_range(kind):
     z = np.linspace(-40, 40, 3200)
     expected = reference_values(Structure(1, 1, [Unit(kind, (1,))]), [1.0], z[:, None])[:, -1]
@@ -112,20 +114,25 @@ def test_the_curvature_is_the_product_of_the_numerical_jacobians(data, seed):
     lines = np.stack([link_lines(structure, values, own) for own in reach])
     np.testing.assert_allclose(lines.transpose(2, 0, 1)[: len(J)], J, rtol=1e-5, atol=1e-5)
 
-    if data.output_activation == "softmax":
+    if data.likelihood.activation == "softmax":
         p = np.exp(log_softmax(z, axis=1))
         G = p[:, :, None] * (identity - p[:, None, :])
+    elif data.likelihood.name == "heavy-tailed":
+        G = identity / (1 + (z - data.rows.targets)[:, :, None] ** 2 / 0.1)
     else:
-        slopes = expit(z) * expit(-z) if data.output_activation == "logistic" else np.ones_like(z)
+        slopes = (
+            expit(z) * expit(-z) if data.likelihood.activation == "logistic" else np.ones_like(z)
+        )
         G = slopes[:, :, None] ** (2 if data.squared else 1) * identity
     expected = np.einsum("r,rka,rkc,rcb->ab", data.rows.sample_weight, J, G, J, optimize=True)
-    _, gradient, curvature = objective.derivatives(weights)
+    error, gradient, curvature = objective.derivatives(weights)
     tolerance = 1e-6 * (1 + np.abs(expected).max())
     np.testing.assert_allclose(np.tril(curvature), np.tril(expected), atol=tolerance)
-    by_row = Sensitivity.of(objective, weights)
-    np.testing.assert_allclose(
-        link_lines(structure, values, by_row.slopes).sum(axis=1), gradient, atol=tolerance
-    )
+    # The likelihood's own terms, in NumPy, give the same as the compiled ones.
+    uncompiled = objective._from_sensitivity(weights, curvature=True)
+    assert uncompiled.error == pytest.approx(error)
+    np.testing.assert_allclose(uncompiled.gradient, gradient, atol=tolerance)
+    np.testing.assert_allclose(uncompiled.curvature, expected, atol=tolerance)
 
 
 @pytest.mark.parametrize("size", [1, 7, 150])
@@ -161,17 +168,17 @@ def test_overflowing_weights_lose_rather_than_break_the_ranking(value):
 
 
 @pytest.mark.slow
-def test_a_changed_subroutine_is_compiled_anew(tmp_path):
+def test_a_changed_unit_is_compiled_anew(tmp_path):
     shutil.copytree(ROOT / "evonet", tmp_path / "evonet", ignore=shutil.ignore_patterns("*.nb?"))
-    script = "import numpy; from evonet.core.functions import activated\n"
+    script = "import numpy; from evonet.core.kernels.activations import activated\n"
     script += "print(activated('sin', numpy.ones((1, 32)))[0, 0])"
 
     def sine_of_one():
         return float(run_python("-c", script, cwd=tmp_path, PYTHONPATH=str(tmp_path)))
 
     assert sine_of_one() == pytest.approx(np.sin(1))
-    source = tmp_path / "evonet/kernels/elementary.py"
-    source.write_text(source.read_text("utf-8").replace("(_Writer.sin,", "(_Writer.exp,"), "utf-8")
+    source = tmp_path / "evonet/core/units.py"
+    source.write_text(source.read_text("utf-8").replace("Kind(sin,", "Kind(exp,"), "utf-8")
     assert sine_of_one() == pytest.approx(np.e)
 
 

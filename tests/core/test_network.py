@@ -8,8 +8,7 @@ from evonet.core.draft import Draft
 from evonet.core.layers import Layers
 from evonet.core.network import Network
 from evonet.core.rows import Rows
-from evonet.core.scaling import Log, Scaling, Step, Warp
-from evonet.core.structure import Structure, Unit
+from evonet.core.scaling import Log, Scaling, Step, Warp, WarpLink
 from evonet.core.threads import using_threads
 from evonet.core.transforms import with_transforms
 from tests.samples import random_structure, reference_values
@@ -59,15 +58,6 @@ def test_a_draft_and_a_compact_form_compute_what_the_graph_does(seed, n_hidden):
         )
 
 
-def test_a_power_is_limited_to_its_headroom_and_a_line_is_not():
-    structure = Structure(
-        1, 2, [Unit("product", (1, 1)), Unit("identity", (2,)), Unit("identity", (1,))]
-    )
-    network = Network(structure, np.ones(2), "identity", Scaling.identity(1), Scaling.identity(2))
-    limited = network.limited(np.array([[-3.0], [1]]), headroom=2)
-    assert limited.predict(np.array([[4.0], [50]])).tolist() == [[16, 4], [18, 50]]
-
-
 def test_each_input_is_offered_the_transforms_that_suit_it():
     rng = np.random.default_rng(0)
     columns = (
@@ -96,20 +86,20 @@ def test_rows_are_the_same_whether_shuffled_repeated_or_weighted():
     rng = np.random.default_rng(0)
     X, y, counts = rng.normal(size=(30, 3)), rng.normal(size=(30, 1)), rng.integers(0, 4, 30)
     order = rng.permutation(np.repeat(np.arange(30), counts))
-    weighted, numbers = Rows.canonical(X, y, counts.astype(float))
-    repeated, _ = Rows.canonical(X[order], y[order], np.ones(len(order)))
+    weighted, numbers = Rows(X, y, counts.astype(float)).canonical()
+    repeated, _ = Rows(X[order], y[order], np.ones(len(order))).canonical()
     assert all(map(np.array_equal, weighted, repeated, strict=False))
     assert np.array_equal(X[numbers], weighted.inputs)
 
 
 def test_rows_of_small_whole_numbers_are_never_mistaken_for_each_other():
     X = np.indices([7] * 6).reshape(6, -1).T - 3.0
-    assert len(Rows.canonical(X, np.zeros((len(X), 1)), np.ones(len(X)))[1]) == len(X)
+    assert len(Rows(X, np.zeros((len(X), 1)), np.ones(len(X))).canonical()[1]) == len(X)
 
 
 def test_fractional_weights_are_relative():
     X = np.arange(4.0)[:, None]
-    rows, _ = Rows.canonical(X, X, np.array([0.1, 0.2, 0.3, 0.4]))
+    rows, _ = Rows(X, X, np.array([0.1, 0.2, 0.3, 0.4])).canonical()
     assert sorted(rows.sample_weight) == pytest.approx([0.4, 0.8, 1.2, 1.6])
 
 
@@ -125,7 +115,7 @@ def test_scaling_does_not_depend_on_units(power, offset):
 
 
 def test_a_warp_is_undone_exactly_within_its_reach_and_in_a_straight_line_beyond():
-    warp = Warp(origin=1.0, width=2.0, reach=3.0)
+    warp = WarpLink(origin=1.0, width=2.0, reach=3.0, gain=1.0)
     assert warp.undo(warp.apply(np.array([-5.0, 1, 20]))) == pytest.approx([-5, 1, 20])
     assert np.diff(warp.undo(np.array([3.0, 4, 5]))) == pytest.approx([2 * np.cosh(3)] * 2)
 

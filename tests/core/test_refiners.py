@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 
 from evonet import LBFGS, LM, Backprop, EvoMLPRegressor
-from evonet.core.functions import LOSS_CODES
 from evonet.core.layers import Layers
 from evonet.core.objective import Objective
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import REFINERS, Descent
-from tests.samples import problem, random_data, smooth
+from tests.samples import LOSSES, problem, random_data, smooth
 
 every_refiner = pytest.mark.parametrize(
     ("refiner", "wide"),
@@ -23,11 +22,17 @@ every_refiner = pytest.mark.parametrize(
 def descent_on(data, steps, alpha=0.0, activation="tanh", **options):
     layers = Layers(data.rows.inputs.shape[1], data.n_outputs, activation)
     structure, start = layers.decode(layers.random_genome(3, np.random.default_rng(0)))
-    return Descent(Objective(data, structure), start, Prior.fixed(alpha), steps, **options)
+    return Descent(
+        Objective(data, structure),
+        start,
+        Hyperparameters.fixed(data.likelihood, alpha),
+        steps,
+        **options,
+    )
 
 
 @every_refiner
-@pytest.mark.parametrize("head", LOSS_CODES)
+@pytest.mark.parametrize("head", LOSSES)
 def test_it_lowers_the_loss_within_its_steps_and_leaves_the_start_alone(refiner, wide, head):
     descent = descent_on(random_data(40, 3, 2, *head), 25, wide=wide)
     objective = descent.objective
@@ -69,9 +74,9 @@ def test_backprop_follows_its_equations(online):
     spans = [slice(i, i + 1) for i in range(300)] if online else [slice(300)]
     for t in range(3):
         for span in spans:
-            part = Objective(data.on(data.rows.take(span)), objective.structure)
+            part = Objective(data.take(span), objective.structure)
             gradient = part.error_and_gradient(weights)[1]
-            slope = (len(spans) * gradient + descent.alphas * weights) / total
+            slope = (len(spans) * gradient + descent.alphas / descent.hyper.beta * weights) / total
             change = -0.05 * np.exp(-0.2 * t) * slope + 0.5 * change
             weights = weights + change
     Backprop(learning_rate=0.05, decay=0.2, momentum=0.5, online=online).refine(descent)

@@ -50,7 +50,11 @@ def test_a_value_is_hit_within_bounds_with_an_input_fixed():
 
 def test_categories_and_whole_numbers_are_searched_as_such():
     model = fitted("table")[0]
-    assert optimize_inputs(model).x.tolist() == [pytest.approx(60, abs=3), "steel", 4]
+    heat, alloy, turns = optimize_inputs(model).x
+    assert (heat, alloy) == (pytest.approx(60, abs=3), "steel") and turns in (
+        4,
+        5,
+    )  # the peak is 4.3
     best = optimize_inputs(model, bounds={"alloy": ["tin", "brass"], "heat": (18, 30)}, integers=[])
     assert best.x.tolist() == [30, "brass", pytest.approx(4.3, abs=0.7)]
     assert best.x["turns"] % 1

@@ -37,10 +37,22 @@ def kriged(rows):
 def test_the_layer_computes_its_formula(n_centres, n_rows, seed):
     rng, distance = np.random.default_rng(seed), Distance(Scaling.identity(3), CAPS)
     centres, X = rng.normal(size=(n_centres, 3)), rng.normal(size=(n_rows, 3))
-    layer = RadialLayer(distance, centres, rng.normal(size=(n_centres, 2)), np.array([1.0, 2.0]))
+    layer = RadialLayer(
+        distance,
+        centres,
+        rng.normal(size=(n_centres, 2)),
+        np.array([1.0, 2.0]),
+        np.ones((3, 2)),
+        np.ones(2),
+        1.0,
+    )
     values = closeness(distance, X, centres)
-    np.testing.assert_allclose(layer.predict(X), values @ layer.weights + [1, 2], atol=1e-12)
-    np.testing.assert_allclose(layer.nearest_closeness(X), values.max(axis=1), atol=1e-12)
+    np.testing.assert_allclose(
+        layer.predict(X), values @ layer.weights + [1, 2] + X.sum(axis=1, keepdims=True), atol=1e-12
+    )
+    np.testing.assert_allclose(
+        layer.remote_variance(X)[:, 0], 2 - 2 * values.max(axis=1), atol=1e-12
+    )
 
 
 def test_the_gradient_is_that_of_the_evidence():
@@ -60,14 +72,15 @@ def test_the_gradient_is_that_of_the_evidence():
 
 
 def test_held_out_outputs_are_those_of_a_layer_without_the_row():
-    X, targets, weights = rows = table()
+    X, targets, weights, _ = rows = table()
     layer, held_out, *_ = kriged(rows)
-    values, centred = closeness(layer.distance, X, X), targets - layer.biases
+    trend = layer.biases + X @ layer.slopes
+    values, centred = closeness(layer.distance, X, X), targets - trend
     noise = np.median((centred - values @ layer.weights) / layer.weights * weights[:, None])
     covariance, expected = values + np.diag(noise / weights), []
     for train, test in [(np.delete(np.arange(70), row), [row]) for row in range(70)]:
         own = np.linalg.solve(covariance[np.ix_(train, train)], centred[train])
-        expected.append(values[np.ix_(test, train)] @ own + layer.biases)
+        expected.append(values[np.ix_(test, train)] @ own + trend[test])
     np.testing.assert_allclose(held_out, np.vstack(expected), atol=1e-5)
 
 

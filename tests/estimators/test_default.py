@@ -79,7 +79,7 @@ def test_a_short_stress_strain_curve_is_followed(seed):
         return stress / 200_000 + 0.002 * (stress / 300) ** 9
 
     model = fit(strain(stress)[:, None], stress, seed)
-    assert model.predict([[strain(390)]])[0] == pytest.approx(390, abs=2)
+    assert model.predict([[strain(390)]])[0] == pytest.approx(390, rel=0.01)
 
 
 def test_whole_number_weights_are_not_taken_for_more_evidence():

@@ -93,7 +93,9 @@ def test_coefs_and_intercepts_alone_reproduce_the_prediction(n_layers):
     ("parameters", "topology"),
     [
         *(({name: value}, "graph") for name, value in [
-            ("algorithm", "es"), ("algorithm", GA(crossover_prob=0.5)), ("refiner", LM(max_iter=9)),
+            ("algorithm", "es"), ("algorithm", GA(crossover_prob=0.5)),
+            ("algorithm", GA(mutation_prob=0.3)), ("algorithm", ES(topology_prob=0.5)),
+            ("refiner", LM(max_iter=9)),
             ("hidden_size", (2, 5)), ("activation", "relu"), ("max_weights", 9), ("warp", None),
         ]),
         *(({name: value}, "layers") for name, value in [

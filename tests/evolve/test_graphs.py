@@ -52,7 +52,7 @@ def test_screening_foresees_the_evidence_of_a_new_link_in_a_line(monkeypatch):
 
     def log_evidence(nodes, alphas):
         design = parent.values[nodes, :300].T
-        covariance = design / alphas @ design.T + np.eye(300) / posterior.prior.beta
+        covariance = design / alphas @ design.T + np.eye(300) / posterior.hyper.beta
         return -(y @ np.linalg.solve(covariance, y) + np.linalg.slogdet(covariance)[1]) / 2
 
     alphas = posterior.penalty.alphas
@@ -135,7 +135,7 @@ def test_naming_an_input_costs_more_among_many_and_naming_all_costs_little():
     def cost(n_inputs, n_used):
         structure = Structure(n_inputs, 1, [Unit("identity", tuple(range(n_used + 1)))])
         return description_length(
-            structure, n_inputs, (), random_data(500, 1, 1, "log_loss", "logistic")
+            structure, n_inputs, np.zeros(n_inputs), random_data(500, 1, 1, "log_loss", "logistic")
         )
 
     assert cost(1000, 0) == 0

@@ -146,9 +146,9 @@ def test_what_is_no_series_is_named(y, options, message):
 
 @pytest.fixture
 def forecast(tmp_path):
-    def forecast(table, options="--horizon 2", status=0):
+    def forecast(table, options="--horizon 2", status=0, out="out"):
         table.to_csv(tmp_path / "series.csv", index=False)
-        return run(f"forecast {tmp_path}/series.csv --out {tmp_path}/out {options}", status)
+        return run(f"forecast {tmp_path}/series.csv --out {tmp_path}/{out} {options}", status)
 
     return forecast
 
@@ -180,8 +180,18 @@ def test_the_command_notes_disorder_and_gaps_and_goes_on_from_a_saved_model(fore
     )
     assert "That beats the naive and the seasonal naive" in result.stdout
     assert (tmp_path / "out/report.html").read_text("utf-8").count("data:image/png") == 2
-    later = forecast(table[54:], f"--horizon 1 --model {tmp_path}/out/model.json --json")
+    later = forecast(table[54:], f"--horizon 1 --model {tmp_path}/out/model.json --json", out="b")
     assert json.loads(later.stdout)["values"][0]["month"] == "2020-01-01"
+
+
+def test_going_on_from_a_saved_model_loses_neither_its_values_nor_its_file(forecast, tmp_path):
+    values, saved = sales(60).to_numpy(), tmp_path / "out/model.json"
+    forecast(pd.DataFrame({"y": values[:54]}))
+    before, later = saved.read_bytes(), pd.DataFrame({"y": values[54:]})
+    assert "another --out" in forecast(later, f"--horizon 1 --model {saved}", 2).stderr
+    assert saved.read_bytes() == before
+    forecast(later, f"--horizon 1 --model {saved}", out="b")
+    np.testing.assert_allclose(evonet.load(tmp_path / "b/model.json").series_, values)
 
 
 def test_the_command_admits_a_loss_and_asks_about_an_unclear_date(forecast):

@@ -52,6 +52,9 @@ class Case:
         ]
         self.view = Model.of(self.model)
 
+    def export(self, to, path=None):
+        return evonet.export(self.model, to, path, with_rows=True)
+
     def check(self, results, tolerance=1e-9):
         results = np.array(results, dtype=float).reshape(self.expected.shape)
         np.testing.assert_allclose(results, self.expected, rtol=tolerance, atol=tolerance)
@@ -63,7 +66,7 @@ def case(request):
 
 
 def test_python(case):
-    source, module = evonet.export(case.model, "python"), {}
+    source, module = case.export("python"), {}
     exec(source, module)
     assert re.findall(r"^(?:from|import) (\w+)", source, re.M) == ["math"]
     case.check([module.get("predict_proba", module["predict"])(row) for row in case.rows])
@@ -86,7 +89,7 @@ def test_c(case, tmp_path):
         f'for (int k = 0; k < {width}; k++) printf("%.17g ", y[k]);'
         for row in case.rows
     )
-    evonet.export(case.model, "c", tmp_path / "model.c")
+    case.export("c", tmp_path / "model.c")
     main = (
         f'#include <stdio.h>\n#include "model.c"\nint main(void) {{ double y[{width}]; {calls} }}\n'
     )
@@ -118,7 +121,7 @@ def test_matlab(case, tmp_path):
 
     cells = "; ".join(", ".join(map(literal, row)) for row in case.rows)
     table = f"{{{cells}}}" if case.view.encoder else f"[{cells}]"
-    evonet.export(case.model, "matlab", tmp_path / "evonet_predict.m")
+    case.export("matlab", tmp_path / "evonet_predict.m")
     call = (
         f"{'[y, p]' if case.view.classes else 'p'} = evonet_predict({table}); printf('%.17g ', p');"
     )
@@ -133,7 +136,7 @@ def test_matlab(case, tmp_path):
 
 def test_onnx(case):
     onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
-    content = evonet.export(case.model, "onnx")
+    content = case.export("onnx")
     onnx.checker.check_model(content, full_check=True)
     table, texts = (
         np.array(case.rows, object),
@@ -152,7 +155,7 @@ def test_onnx(case):
 def test_excel(tmp_path):
     cases = [Case(name) for name in [*MODELS, *RANDOM]]
     for number, case in enumerate(cases):
-        book = openpyxl.load_workbook(io.BytesIO(evonet.export(case.model, "excel")))
+        book = openpyxl.load_workbook(io.BytesIO(case.export("excel")))
         assert {cell.data_type for cell in book["Predict"][1]} == {"s"}
         for r, row in enumerate(case.rows):
             for c, value in enumerate(row):
@@ -189,7 +192,7 @@ def test_excel(tmp_path):
 )
 def test_latex_worked_by_hand(name):
     case = Case(name)
-    text = evonet.export(case.model, "latex").replace("\\\\\n&\\qquad", "").replace("\\cdot", "*")
+    text = case.export("latex").replace("\\\\\n&\\qquad", "").replace("\\cdot", "*")
     text = re.sub(r"_\{([\d,]+)\}", lambda match: match[1].replace(",", "_"), text)
     text = re.sub(r"\^\{(.*?)\}", r"**\1", text).replace("\\", "")
     text = re.sub(r"\|(\w+)\|", r"abs(\1)", text.replace("operatorname{asinh}", "asinh"))
@@ -206,7 +209,7 @@ def test_latex_worked_by_hand(name):
 @needs("pdflatex")
 @pytest.mark.parametrize("name", ["power law", "awkward classes", RANDOM[0]])
 def test_latex_compiles(name, tmp_path):
-    formula = evonet.export(Case(name).model, "latex")
+    formula = evonet.export(Case(name).model, "latex", with_rows=True)
     preamble = "\\documentclass{article}\\usepackage{amsmath}"
     formula += escaped("σ (MPa) ΔT ≤ 5 µm² CO₂ ℃ Größe ą«» Ж ½ 🙂")
     (tmp_path / "model.tex").write_text(
@@ -217,7 +220,7 @@ def test_latex_compiles(name, tmp_path):
 
 def test_names_come_through_python_unchanged():
     module = {}
-    exec(evonet.export(fitted("awkward classes")[0], "python"), module)
+    exec(evonet.export(fitted("awkward classes")[0], "python", with_rows=True), module)
     assert module["INPUTS"][3:] == AWKWARD
 
 

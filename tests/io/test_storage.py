@@ -26,18 +26,20 @@ BLEND = VERSION_2.with_name("version-2-blend.json")
 @pytest.mark.parametrize("name", MODELS)
 def test_a_loaded_model_is_whole(name, tmp_path):
     model, X, _ = fitted(name)
-    evonet.save(model, tmp_path / "model.json")
+    rows = {"with_rows": "radial" in name or name == "awkward classes"}
+    evonet.save(model, tmp_path / "model.json", **rows)
     loaded = evonet.load(tmp_path / "model.json")
     assert repr(loaded) == repr(model)
     assert np.array_equal(loaded.predict(X), model.predict(X))
     assert np.array_equal(outputs(loaded, X), outputs(model, X))
     if not hasattr(model, "classes_"):
         assert np.array_equal(loaded.predict(X, return_std=True), model.predict(X, return_std=True))
-    assert evonet.export(loaded, "python") == evonet.export(model, "python")
+    assert evonet.export(loaded, **rows) == evonet.export(model, **rows)
     for ours, theirs in zip(*(Model.of(m).estimator.members for m in (loaded, model)), strict=True):
         assert vars(ours).keys() == vars(theirs).keys()
         assert (ours.history_, ours.pareto_front_) == (theirs.history_, theirs.pareto_front_)
-    assert to_bytes(loaded) == to_bytes(model)
+        assert ours.formulas_.equals(theirs.formulas_)
+    assert to_bytes(loaded, **rows) == to_bytes(model, **rows)
 
 
 def test_a_version_1_file_still_predicts_what_it_did():
@@ -128,8 +130,8 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
         (lambda text: "[" * 100_000, "is damaged"),
         (lambda text: "{}", "is not an evonet model file"),
         (
-            lambda text: text.replace('"version": 1', '"version": 3'),
-            "has format version 3.*upgrade",
+            lambda text: text.replace('"version": 1', '"version": 4'),
+            "has format version 4.*upgrade",
         ),
         (
             lambda text: text.replace('"hidden_biases": [', '"hidden_biases": [1, '),
@@ -165,4 +167,4 @@ def test_any_damage_gives_a_working_model_or_a_message(tmp_path, sample, data, v
         assert "bad.json" in str(error)
     else:
         assert np.isfinite(model.predict([[1.0, "a"]], return_std=True)).all()
-        compile(evonet.export(model, "python"), "model.py", "exec")
+        compile(evonet.export(model, with_rows=True), "model.py", "exec")

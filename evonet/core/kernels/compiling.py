@@ -9,14 +9,15 @@ import numba
 
 # Serial and free of the GIL: numba's own threading is unsafe after a fork and from threads.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-_EDITION = hashlib.sha256(_SOURCES).hexdigest()[:8]
+_FOLDER = Path(__file__).parent
+_SOURCES = [*sorted(_FOLDER.glob("*.py")), _FOLDER.parent / "units.py"]
+_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
 
 
 def kernel(function: Callable[..., Any], allocates: bool = True) -> Any:
     """Compile a function that Python calls, keeping the result on disk where that is possible."""
     # numba's cache watches only the kernel's own file, so it would miss a changed subroutine.
-    # It names its files after the function, and this name changes with every file of the folder.
+    # It names its files after the function, and this name changes with any of the sources.
     function.__qualname__ += f"_{_EDITION}"
     options: dict[str, Any] = _OPTIONS | {"_nrt": allocates}
     try:

@@ -1,7 +1,8 @@
 """The Gauss-Newton matrix over a tile.
 
-Let d_j be unit j's jacobian: the derivatives of the outputs' sums in its own, times a root of the
-loss's curvature. The entry for a link from a to j and a link from b to i is the sum over rows of
+Let d_j be unit j's weighted Jacobian: the derivatives of the outputs' sums in its own, times a root
+of the loss's curvature. The entry for a link from a to j and a link from b to i is the sum over
+rows of
 
     value_a · value_b · (d_j · d_i)
 
@@ -11,11 +12,11 @@ first keeps the cost from growing with their number.
 
 import numpy as np
 
-from evonet.core.kernels.activations import PRODUCT
 from evonet.core.kernels.compiling import subroutine
 from evonet.core.kernels.products import add_dots, multiply
 from evonet.core.kernels.program import N_BLOCKS, read_block
 from evonet.core.kernels.simd import lanes, load, store, zero
+from evonet.core.units import PRODUCT
 
 
 @subroutine

@@ -6,7 +6,7 @@ from evonet.core.kernels.compiling import kernel, subroutine
 from evonet.core.kernels.curvature import add_curvature
 from evonet.core.kernels.forward import buffer, forward, rows_in_tile
 from evonet.core.kernels.gradient import add_gradient, backward, fill
-from evonet.core.kernels.losses import finish, output_errors, weigh_jacobian
+from evonet.core.kernels.losses import Loss, finish, output_errors, weigh_jacobian
 from evonet.core.kernels.products import multiply
 from evonet.core.kernels.program import N_NODES, first_source
 from evonet.core.kernels.simd import lanes, load, store
@@ -18,7 +18,7 @@ def differentiate(
     tiles: Tiles,
     program: np.ndarray,
     weights: np.ndarray,
-    loss: int,
+    loss: Loss,
     gradient: np.ndarray,
     matrix: np.ndarray,
     trace: np.ndarray,
@@ -27,7 +27,7 @@ def differentiate(
 
     ``matrix`` gets the lower triangle of the Gauss-Newton matrix, flat. ``trace`` has a column for
     each row of the padded table. It gets a line for each unit's value (an output's sum), and then,
-    for each output, a line for each unit's jacobian: the derivative of the output's sum in the unit's.
+    for each output, a line for each unit: the derivative of the output's sum in the unit's.
     """
     n_nodes, first_unit, m = program[N_NODES], tiles.inputs.shape[1], tiles.targets.shape[1]
     k, n_units = len(weights), n_nodes - first_unit
@@ -74,7 +74,7 @@ def differentiate(
             backward(program, weights, values, slopes, count, deltas)
         add_gradient(program, values, deltas, count, gradient)
         if len(matrix):
-            weigh_jacobian(loss, outputs, sample_weight, count, jacobian)
+            weigh_jacobian(loss, outputs, targets, sample_weight, count, jacobian)
             add_curvature(program, values, jacobian, count, lines, links, matrix)
     return error
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from evonet.core.kernels.compiling import kernel
 from evonet.core.kernels.derivatives import differentiate
+from evonet.core.kernels.losses import Loss
 from evonet.core.kernels.tiles import TILE, Tiles
 
 
@@ -13,7 +14,7 @@ def descend(
     one_row: Tiles,
     program: np.ndarray,
     state: np.ndarray,
-    loss: int,
+    loss: Loss,
     rates: np.ndarray,
     momentum: float,
     decay: np.ndarray,

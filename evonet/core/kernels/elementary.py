@@ -7,25 +7,44 @@ from typing import Any
 from llvmlite import ir
 from numba.core.cgutils import get_or_insert_function
 
-from evonet.core.kernels.simd import FUSE, VectorType, intrinsic
+from evonet.core.expression import Expression
+from evonet.core.kernels.simd import COMPARISONS, FUSE, VectorType, intrinsic
+from evonet.core.units import EXP_REACH
 
 # tanh x ≈ x·P(x²)/Q(x²): a minimax fit on ±7, within 3e-6 everywhere once x is clipped to that.
 _TANH_REACH = 7.0
 _TANH_P = 0.999995687, 0.123021673, 0.00227697504, 3.92994718e-06
 _TANH_Q = 1.0, 0.456340156, 0.021072115, 0.000142349338
-_EXP_REACH = 41.0  # far past saturation, and it keeps products clear of slow subnormal numbers
+_ARITHMETIC = {"add": "fadd", "subtract": "fsub", "multiply": "fmul", "divide": "fdiv"}
 
 
-class _Writer:
+class Writer:
     """Writes the instructions for one kind of vector."""
 
     def __init__(self, builder: Any, vector: VectorType) -> None:
         self.builder, self.vector, self.constant = builder, vector, vector.constant
         self.mantissa, self.bias = (23, 127) if vector.single else (52, 1023)
 
+    def write(self, node: Any, known: dict[Expression, Any]) -> Any:
+        """An expression or a number. ``known`` has the values that are written already."""
+        if not isinstance(node, Expression):
+            return self.constant(float(node))
+        if node not in known:
+            name, parts = node.operation, [self.write(own, known) for own in node.arguments]
+            if name in _ARITHMETIC:
+                known[node] = getattr(self.builder, _ARITHMETIC[name])(*parts, flags=FUSE)
+            elif name in COMPARISONS:
+                known[node] = COMPARISONS[name](self.builder, *parts)
+            else:
+                known[node] = getattr(self, name)(*parts)
+        return known[node]
+
+    def abs(self, x: Any) -> Any:
+        return COMPARISONS["max"](self.builder, x, self.builder.fneg(x))
+
     def exp(self, x: Any) -> Any:
         builder, vector = self.builder, self.vector
-        octaves = builder.fmul(self._clip(x, _EXP_REACH), self.constant(math.log2(math.e)))
+        octaves = builder.fmul(self._clip(x, EXP_REACH), self.constant(math.log2(math.e)))
         # Adding this rounds to a whole number, and leaves its biased exponent in the low bits.
         rounder = self.constant(1.5 * 2.0**self.mantissa + self.bias)
         shifted = builder.fadd(octaves, rounder)
@@ -36,7 +55,7 @@ class _Writer:
         return builder.fmul(builder.bitcast(power, vector.floats), remainder, flags=FUSE)
 
     def log(self, x: Any) -> Any:
-        """For x ≥ 1: x = 2^e·m with m within a factor √2 of 1; log m = 2·atanh((m − 1)/(m + 1))."""
+        """For x > 0: x = 2^e·m with m within a factor √2 of 1; log m = 2·atanh((m − 1)/(m + 1))."""
         builder, vector = self.builder, self.vector
         shift, one = self.constant(self.mantissa), self.constant(1.0)
         raised = builder.bitcast(builder.fmul(x, self.constant(math.sqrt(2))), vector.integers)
@@ -104,12 +123,11 @@ def _of_a_vector(write: Any) -> Any:
     @intrinsic
     def function(_: Any, vector: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return write(_Writer(builder, vector), arguments[0])
+            return write(Writer(builder, vector), arguments[0])
 
         return vector(vector), generate
 
     return function
 
 
-exp, log, tanh = map(_of_a_vector, (_Writer.exp, _Writer.log, _Writer.tanh))
-sin, sqrt = map(_of_a_vector, (_Writer.sin, _Writer.sqrt))
+exp, log, sqrt = map(_of_a_vector, (Writer.exp, Writer.log, Writer.sqrt))

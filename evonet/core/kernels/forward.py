@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from evonet.core.kernels.activations import IDENTITY, PRODUCT, activate
+from evonet.core.kernels.activations import activate
 from evonet.core.kernels.compiling import allocator, kernel, lean_kernel, subroutine
-from evonet.core.kernels.losses import finish
+from evonet.core.kernels.losses import Loss, finish
 from evonet.core.kernels.products import combine, multiply
 from evonet.core.kernels.program import N_BLOCKS, N_NODES, N_WEIGHTS, read_block
 from evonet.core.kernels.simd import lanes, load, maximum, minimum, store
 from evonet.core.kernels.tiles import TILE, Tiles
+from evonet.core.units import IDENTITY, PRODUCT
 
 
 @subroutine
@@ -63,7 +64,7 @@ def population_errors(
     programs: np.ndarray,
     starts: np.ndarray,
     weights: np.ndarray,
-    loss: int,
+    loss: Loss,
     common: np.ndarray,
     first_common: int,
 ) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from evonet.core.kernels.activations import IDENTITY, PRODUCT
 from evonet.core.kernels.compiling import subroutine
 from evonet.core.kernels.products import add_dots, multiply
 from evonet.core.kernels.program import N_BLOCKS, read_block
 from evonet.core.kernels.simd import lanes, load, store, zero
+from evonet.core.units import IDENTITY, PRODUCT
 
 
 @subroutine

@@ -1,26 +1,29 @@
-"""The output layer's activation and loss, and their derivatives, over a tile.
-
-The *error* E is the weighted sum over rows of ½·(squared error), or of the log-loss.
-"""
+"""The commonest likelihoods' errors and derivatives, compiled, over a tile."""
 
 import numpy as np
 
-from evonet.core.kernels.compiling import lean_kernel, subroutine
+from evonet.core.kernels.compiling import subroutine
 from evonet.core.kernels.elementary import exp, log, sqrt
-from evonet.core.kernels.simd import lanes, load, maximum, store, total, zero
+from evonet.core.kernels.simd import Vector, lanes, load, maximum, store, total, zero
 
-LINEAR_SQUARED, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(4)
+LINEAR_SQUARED, STUDENT, LOGISTIC_SQUARED, LOGISTIC_LOG, SOFTMAX_LOG = range(5)
+type Loss = tuple[int, float]  # one of those, and the width of Student's
+
+
+@subroutine
+def _excess(residual: Vector, width: float) -> Vector:
+    return 1.0 + residual * residual / width
 
 
 @subroutine
 def finish(
-    loss: int, outputs: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray, count: int
+    loss: Loss, outputs: np.ndarray, targets: np.ndarray, sample_weight: np.ndarray, count: int
 ) -> float:
     """Apply the output activation in place, and return the tile's error."""
-    error = zero(outputs)
+    (code, width), error = loss, zero(outputs)
     for r in range(0, count, lanes(outputs)):
         row_error = zero(outputs)
-        if loss == SOFTMAX_LOG:
+        if code == SOFTMAX_LOG:
             top, mass = load(outputs, 0, r), zero(outputs)
             for k in range(1, len(outputs)):
                 top = maximum(top, load(outputs, k, r))
@@ -37,12 +40,14 @@ def finish(
             for k in range(len(outputs)):
                 z = output = load(outputs, k, r)
                 target = load(targets, k, r)
-                if loss != LINEAR_SQUARED:
+                if code > STUDENT:
                     output = 1.0 / (1.0 + exp(0.0 - z))
                     store(outputs, k, r, output)
-                if loss == LOGISTIC_LOG:
+                if code == LOGISTIC_LOG:
                     likelier = maximum(output, 1.0 - output)
                     row_error += maximum(z, 0.0) - target * z + log(1.0 / likelier)
+                elif code == STUDENT:
+                    row_error += 0.5 * width * log(_excess(output - target, width))
                 else:
                     row_error += 0.5 * (output - target) * (output - target)
         error += row_error * load(sample_weight, 0, r)
@@ -51,7 +56,7 @@ def finish(
 
 @subroutine
 def output_errors(
-    loss: int,
+    loss: Loss,
     outputs: np.ndarray,
     targets: np.ndarray,
     sample_weight: np.ndarray,
@@ -59,27 +64,35 @@ def output_errors(
     errors: np.ndarray,
 ) -> None:
     """The derivative of E with respect to each output's pre-activation."""
+    code, width = loss
     for k in range(len(outputs)):
         for r in range(0, count, lanes(outputs)):
             output = load(outputs, k, r)
             error = (output - load(targets, k, r)) * load(sample_weight, 0, r)
-            if loss == LOGISTIC_SQUARED:
+            if code == LOGISTIC_SQUARED:
                 error = error * output * (1.0 - output)
+            elif code == STUDENT:
+                error = error / _excess(output - load(targets, k, r), width)
             store(errors, k, r, error)
 
 
 @subroutine
 def weigh_jacobian(
-    loss: int, outputs: np.ndarray, sample_weight: np.ndarray, count: int, jacobian: np.ndarray
+    loss: Loss,
+    outputs: np.ndarray,
+    targets: np.ndarray,
+    sample_weight: np.ndarray,
+    count: int,
+    jacobian: np.ndarray,
 ) -> None:
     """Multiply each unit's jacobian by a root of G, the row's Gauss-Newton matrix over the outputs.
 
     ``jacobian[k, j]`` is the derivative of output k's sum in unit j's. Under softmax,
     G = Σ_k p_k·(e_k − p)·(e_k − p)ᵀ, so the jacobian is centred first; else G is diagonal.
     """
-    m, n_units = len(outputs), jacobian.shape[1]
+    (code, width), m, n_units = loss, len(outputs), jacobian.shape[1]
     for r in range(0, count, lanes(outputs)):
-        for j in range(n_units if loss == SOFTMAX_LOG else 0):
+        for j in range(n_units if code == SOFTMAX_LOG else 0):
             mean = zero(outputs)
             for k in range(m):
                 mean += load(outputs, k, r) * load(jacobian[k], j, r)
@@ -87,27 +100,13 @@ def weigh_jacobian(
                 store(jacobian[k], j, r, load(jacobian[k], j, r) - mean)
         for k in range(m):
             output, square = load(outputs, k, r), load(sample_weight, 0, r)
-            if loss == SOFTMAX_LOG:
+            if code == SOFTMAX_LOG:
                 square = square * output
-            elif loss != LINEAR_SQUARED:
+            elif code == STUDENT:
+                square = square / _excess(output - load(targets, k, r), width)
+            elif code > STUDENT:
                 spread = output * (1.0 - output)
-                square = square * (spread * spread if loss == LOGISTIC_SQUARED else spread)
+                square = square * (spread * spread if code == LOGISTIC_SQUARED else spread)
             root = sqrt(square)
             for j in range(n_units):
                 store(jacobian[k], j, r, load(jacobian[k], j, r) * root)
-
-
-@lean_kernel
-def row_derivatives(
-    loss: int,
-    outputs: np.ndarray,
-    targets: np.ndarray,
-    sample_weight: np.ndarray,
-    errors: np.ndarray,
-    jacobian: np.ndarray,
-) -> None:
-    """The three steps above, on whole lines."""
-    count = outputs.shape[1]
-    finish(loss, outputs, targets, sample_weight, count)
-    output_errors(loss, outputs, targets, sample_weight, count, errors)
-    weigh_jacobian(loss, outputs, sample_weight, count, jacobian)

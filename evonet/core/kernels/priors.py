@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from evonet.core.kernels.activations import PRODUCT
 from evonet.core.kernels.compiling import lean_kernel
 from evonet.core.kernels.program import N_BLOCKS, read_block
+from evonet.core.units import PRODUCT
 
 _PER_LINK = 0.5  # degrees of freedom: a unit with one source can become a step, a dense one not
 N_FAMILIES = 5

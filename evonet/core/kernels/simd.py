@@ -51,10 +51,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.floats)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind = signature.args[0]
-    array = context.make_array(kind)(context, builder, arguments[0])
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, arguments[1:3])
+def address(context: Any, builder: Any, kind: Any, matrix: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(kind)(context, builder, matrix)
+    pointer = cgutils.get_item_pointer(context, builder, kind, array, [row, column])
     return builder.bitcast(pointer, VectorType(kind.dtype).floats.as_pointer())
 
 
@@ -63,7 +62,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """The vector that starts at ``matrix[row, column]``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        return builder.load(address(context, builder, matrix, *arguments[:3]), align=4)
 
     return VectorType(matrix.dtype)(matrix, types.intp, types.intp), generate
 
@@ -73,7 +72,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     """Write a vector from ``matrix[row, column]`` on."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[3], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[3], address(context, builder, matrix, *arguments[:3]), align=4)
 
     return types.void(matrix, types.intp, types.intp, VectorType(matrix.dtype)), generate
 
@@ -138,6 +137,9 @@ _define([operator.add, operator.iadd], "fadd")
 _define([operator.sub, operator.isub], "fsub")
 _define([operator.mul], "fmul")
 _define([operator.truediv], "fdiv")
-maximum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a))
-minimum = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a))
-exceeds = _lanewise(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type))
+COMPARISONS: dict[str, Callable[..., Any]] = {
+    "max": lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), b, a),
+    "min": lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), b, a),
+    "above": lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), a.type),
+}
+maximum, minimum = _lanewise(COMPARISONS["max"]), _lanewise(COMPARISONS["min"])

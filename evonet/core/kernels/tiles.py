@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 TILE = 320  # not a power of two, or the columns of a wide tile would evict each other from cache
+NOTHING = np.empty((0, 0))  # for a kernel's optional arrays
 
 
 class Tiles(NamedTuple):
@@ -28,6 +29,11 @@ class Tiles(NamedTuple):
         """Tiles ``start`` to ``stop``, without copying."""
         span, n_rows = slice(start, stop), min(self.n_rows, stop * TILE) - start * TILE
         return Tiles(self.inputs[span], self.targets[span], self.sample_weight[span], n_rows)
+
+
+def padded(n_rows: int) -> int:
+    """The kernels take rows four vectors at a time, and a vector holds up to eight."""
+    return -(-n_rows // 32) * 32
 
 
 def _aligned(shape: tuple[int, ...], dtype: Any) -> np.ndarray:

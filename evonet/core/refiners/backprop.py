@@ -61,8 +61,8 @@ class Backprop(Refiner):
     def refine(self, descent: Descent) -> None:
         objective, data, start = descent.objective, descent.objective.data, descent.weights
         rate, momentum = self._rate_and_momentum(descent)
-        penalties = descent.alphas / descent.prior.beta / data.total_weight
-        one_row = Tiles.of(*data.rows.head(int(self.online)))
+        penalties = descent.alphas / descent.hyper.beta / data.total_weight
+        one_row = Tiles.of(*data.rows.head(int(self.online))[:3])
         state = np.stack([start, np.zeros_like(start), start])
         batch = max(1, int(_WORK_BETWEEN_CHECKS / (data.n_rows * len(start))))
 
@@ -72,7 +72,8 @@ class Backprop(Refiner):
             rates = rate * np.exp(-self.decay * np.arange(len(curve), len(curve) + steps))
             target = descent.target_loss / data.loss_per_error
             errors = descend(
-                data.tiles, one_row, objective.structure.program, state, data.loss_code,
+                data.tiles, one_row, objective.structure.program, state,
+                objective.likelihood.compiled,
                 rates, momentum, penalties, data.total_weight, target,
             )  # fmt: skip
             finite = errors[np.isfinite(errors)]
@@ -96,5 +97,5 @@ class Backprop(Refiner):
         relevances = structure.relevances(descent.weights)[structure.first_unit :]
         trace = relevances[: structure.n_hidden] @ [unit.n_weights for unit in structure.hidden]
         trace += max(unit.n_weights for unit in structure.outputs)
-        flatter = 1 if descent.objective.data.output_activation == "identity" else 2
+        flatter = 1 if descent.hyper.likelihood.activation == "identity" else 2
         return flatter * (0.05 if self.online else 2.0) / trace, momentum

@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from evonet.checks import check_number
 from evonet.core.objective import Objective
 from evonet.core.posterior import Posterior
-from evonet.core.prior import Prior
+from evonet.core.prior import Hyperparameters
 
 
 @dataclass(eq=False)
@@ -20,7 +20,7 @@ class Descent:
 
     objective: Objective
     weights: np.ndarray
-    prior: Prior
+    hyper: Hyperparameters
     max_steps: int
     target_loss: float = 0.0
     out_of_time: Callable[[], bool] = lambda: False
@@ -30,15 +30,18 @@ class Descent:
     curve: list[float] = field(default_factory=list)  # the loss after each step
     posterior: Posterior | None = None  # at `weights`, from a refiner that has it anyway
 
+    def __post_init__(self) -> None:
+        self.adopt(self.hyper)
+
     @property
     def alphas(self) -> np.ndarray:
         """Each weight's α."""
-        return self.prior.penalty(self.objective, self.weights).alphas
+        return self.hyper.penalty(self.objective, self.weights).alphas
 
-    @property
-    def learnt_prior(self) -> Prior | None:
-        """What a later descent inherits: a fixed penalty is not passed on."""
-        return self.prior if self.prior.learnt else None
+    def adopt(self, hyper: Hyperparameters) -> None:
+        objective = self.objective
+        self.hyper = hyper
+        self.objective = Objective(objective.data, objective.structure, hyper.likelihood)
 
     @property
     def steps_left(self) -> int:

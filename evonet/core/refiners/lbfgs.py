@@ -28,7 +28,7 @@ class LBFGS(Refiner):
 
     def refine(self, descent: Descent) -> None:
         objective, start = descent.objective, descent.weights
-        alphas, rows = descent.alphas / descent.prior.beta, objective.data.total_weight
+        alphas, rows = descent.alphas / descent.hyper.beta, objective.data.total_weight
         error = objective.error_and_gradient(start)[0]
 
         def cost(weights: np.ndarray) -> tuple[float, np.ndarray]:

@@ -40,7 +40,7 @@ class LM(Refiner):
         self.tol = tol
 
     def refine(self, descent: Descent) -> None:
-        """Rounds of a few steps. Between them, a learnt prior is estimated anew."""
+        """Rounds of a few steps. Between them, learnt hyperparameters are estimated anew."""
         if descent.wide:
             refine_wide(descent, self.tol)
             return
@@ -53,22 +53,24 @@ class LM(Refiner):
         for _ in range(descent.max_steps + 1):
             before = derivatives.error
             derivatives, damping, converged = self._round(descent, derivatives, damping)
-            if descent.prior.learnt:
-                posterior = ExactPosterior(objective, descent.weights, descent.prior, derivatives)
+            if descent.hyper.learnt:
+                posterior = ExactPosterior(objective, descent.weights, descent.hyper, derivatives)
                 descent.posterior = posterior
                 converged = converged and posterior.is_settled
-                hope = posterior.best_beta * max(before - derivatives.error, 0) + _MARGIN
+                hope = posterior.best_hyper.beta * max(before - derivatives.error, 0) + _MARGIN
                 converged = converged or posterior.log_evidence + hope < descent.goal
             if converged or not descent.steps_left:
                 return
-            if descent.prior.learnt:
-                descent.prior = posterior.best_prior
+            if descent.hyper.learnt:
+                descent.adopt(posterior.best_hyper)
+                if not descent.hyper.likelihood.separable:
+                    derivatives = descent.objective.derivatives(descent.weights)
 
     def _round(
         self, descent: Descent, derivatives: Derivatives, damping: float
     ) -> tuple[Derivatives, float, bool]:
         """Returns the derivatives and the damping at its end, and whether it has converged."""
-        objective, decay = descent.objective, descent.alphas / descent.prior.beta
+        objective, decay = descent.objective, descent.alphas / descent.hyper.beta
         least_gain = self.tol * (derivatives.error + decay @ descent.weights**2 / 2)
         for _ in range(min(_STEPS_PER_ROUND, descent.steps_left)):
             (error, gradient, curvature), weights = derivatives, descent.weights

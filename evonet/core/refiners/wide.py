@@ -17,23 +17,23 @@ def refine_wide(descent: Descent, tol: float) -> None:
     descent.move_to(descent.weights, error)
     if error == np.inf:
         return
-    posterior = FactoredPosterior(objective, descent.weights, descent.prior, error)
+    posterior = FactoredPosterior(objective, descent.weights, descent.hyper, error)
     gain = np.inf
     while (steps := min(descent.steps_left, _STEPS_PER_ROUND)) and gain > tol * _STEPS_PER_ROUND:
-        if descent.prior.learnt and descent.curve:
-            descent.prior = posterior.best_prior
+        if descent.hyper.learnt and descent.curve:
+            descent.adopt(posterior.best_hyper)
         weights, gain = _round(descent, posterior)
-        error = objective.error_and_gradient(weights)[0]
+        error = descent.objective.error_and_gradient(weights)[0]
         for _ in range(steps):
             descent.step_to(weights, error)
-        posterior = FactoredPosterior(objective, weights, descent.prior, error)
-    if descent.prior.learnt:
+        posterior = FactoredPosterior(objective, weights, descent.hyper, error)
+    if descent.hyper.learnt:
         descent.posterior = posterior
 
 
 def _round(descent: Descent, posterior: FactoredPosterior) -> tuple[np.ndarray, float]:
     """The new weights, and the share by which the penalised error fell."""
-    start, beta, alphas, costs = descent.weights, descent.prior.beta, descent.alphas, []
+    start, beta, alphas, costs = descent.weights, descent.hyper.beta, descent.alphas, []
 
     def cost(whitened: np.ndarray) -> tuple[float, np.ndarray]:
         weights = start + posterior.to_weights(whitened)

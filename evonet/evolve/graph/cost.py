@@ -8,44 +8,60 @@ so a dense layer or a plain line can win.
 import math
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
-from evonet.core.kernels.activations import PRODUCT
+import numpy as np
+import pandas as pd
+
+from evonet.core.likelihoods.dependence import GroupEffects
 from evonet.core.objective import TrainingSet
+from evonet.core.scaling import Step
 from evonet.core.structure import BIAS, Structure
+from evonet.core.units import PRODUCT
+from evonet.evolve.problem import Problem
 
 
 class _Costs(NamedTuple):
-    """The values were chosen by measurement."""
-
     anything: float  # for more than a constant
     unit: float
     block: float  # of units that share their kind and their sources
     product: float  # instead of that
     naming: float  # a factor on the cost of every choice
-    scarcity: (
-        float  # added to that factor, over the number of rows that are left to measure the noise
-    )
+    scarcity: float  # added to that factor, over the rows that are left to measure the noise
 
 
 # The noise of a few rows is easily underestimated, and then any input seems to explain it.
 _SQUARED_ERROR = _Costs(3.0, 1.2, 0.0, 0.0, 0.5, 20.0)
 # A few well-chosen inputs can part a few rows by chance alone, which log-loss rewards richly.
 _LOG_LOSS = _Costs(2.5, 0.05, 1.5, 2.0, 1.2, 300.0)
-_STEP = 1.5
+_STEP, _GROUP_LEVEL = 1.5, 30.0
 _MOST_NAMING = 3.0  # or a handful of rows could never pay for any term
 
 
-def description_length(
-    structure: Structure, n_columns: int, steps: Container[int], data: TrainingSet
-) -> float:
-    """The first ``n_columns`` inputs are the table's own, and the others are transforms.
+def input_costs(problem: Problem) -> np.ndarray:
+    """What using each scaled input costs, beyond naming it.
 
-    Of those, the ``steps`` cost more, because each brings a threshold into the formula.
+    A step brings a threshold into the formula. An input that is nearly the same throughout each
+    group has only the groups as witnesses, and a few such inputs can mimic any offsets.
     """
+    scaling, data = problem.input_scaling, problem.data
+    costs = np.zeros(len(scaling.centre))
+    costs[[index for index, own in scaling.transforms.items() if isinstance(own, Step)]] = _STEP
+    if isinstance(data.likelihood.dependence, GroupEffects):
+        table = pd.DataFrame(data.rows.inputs)
+        means = table.groupby(data.rows.groups).transform("mean")
+        shared = (means.var() / table.var()).fillna(0).to_numpy()
+        costs += _GROUP_LEVEL * shared**2 / len(np.unique(data.rows.group_numbers))
+    return costs
+
+
+def description_length(
+    structure: Structure, n_columns: int, surcharges: np.ndarray, data: TrainingSet
+) -> float:
+    """The first ``n_columns`` inputs are the table's own, and the others are transforms."""
     costs, n_inputs = _SQUARED_ERROR if data.squared else _LOG_LOSS, structure.n_inputs
     used = structure.used_inputs.tolist()
 
@@ -58,7 +74,7 @@ def description_length(
     n_own = bisect_left(used, n_columns)
     names = _choice(n_columns, n_own) + _choice(n_inputs - n_columns, len(used) - n_own)
     cost = costs.anything * bool(used) + costs.unit * structure.n_hidden
-    cost += _STEP * sum(index in steps for index in used)
+    cost += float(surcharges[used].sum())
     for kind, node, _, _, sources in structure.blocks:
         if node < structure.first_output:
             names += naming(
@@ -71,6 +87,8 @@ def description_length(
     if structure.n_outputs > 1:
         names += sum(_log_ways(structure.n_outputs, count) for count in fed.values())
     spare = max(data.total_weight - data.squared * structure.n_weights, 1)
+    if isinstance(data.likelihood.dependence, GroupEffects):  # the offsets' size rests on these
+        spare = min(spare, data.lines.group_numbers.max() + 1)
     return cost + names * min(costs.naming + costs.scarcity / spare, _MOST_NAMING)
 
 

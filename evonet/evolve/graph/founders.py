@@ -1,45 +1,54 @@
 """The graphs that a search starts from: the models that an engineer would try first."""
 
 from collections.abc import Iterator
-from itertools import chain, combinations_with_replacement, cycle
+from itertools import chain, combinations_with_replacement, cycle, islice
 
 import numpy as np
 
 from evonet.core.draft import Draft
-from evonet.core.scaling import Log, Warp
+from evonet.core.likelihoods.base import Likelihood
+from evonet.core.likelihoods.normal import spans_decades
+from evonet.core.scaling import Log, LogLink, Warp
 from evonet.core.structure import BIAS, Structure
 from evonet.evolve.problem import Problem
 
+_N_USUAL = 6
 _SMALL_LAYER, _LAYER, _SOFT_LAYER, _BROAD_LAYER = 3, 10, 24, 32  # units
 _ROWS_PER_UNIT, _ROWS_PER_SOFT_UNIT, _ROWS_PER_BROAD_UNIT = 15, 30, 10  # a short table gets fewer
 _FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8  # for a quadratic, whose terms grow as their square
 _WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learns only a line
 
+type Founder = tuple[Structure, np.ndarray, Likelihood]
 
-def founders(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
+
+def n_founders(problem: Problem) -> int:
+    return _N_USUAL + len(_rivals(problem))
+
+
+def founders(problem: Problem, rng: np.random.Generator) -> Iterator[Founder]:
     """Without end, and within the problem's bounds."""
-    plans = Plans(problem)
-    first = [getattr(Plans, problem.first_founder)] if problem.first_founder else []
-    for plan in chain(first, cycle(PLANS)):
-        plans.draft = draft = Draft(len(problem.input_scaling.centre))
-        if (sources := plan(plans)) is None:
-            continue
-        # A unit with no bias and one source is the cheapest way to reach the least size.
-        shortfall = problem.bounds.sizes[0] - len(draft.kinds)
-        padding = [plans.unit([int(rng.choice(plans.columns or [1]))]) for _ in range(shortfall)]
-        for _ in range(problem.n_outputs):
-            draft.add_output(dict.fromkeys([BIAS, *sources, *padding], 0.0))
-            padding = []  # the first output alone gets these
-        structure, planned = draft.finish()
-        if problem.bounds.allow(structure):
-            drawn = structure.initial_deviations * rng.standard_normal(structure.n_weights)
-            yield structure, np.where(planned, planned, drawn)
+    plans, first = Plans(problem), problem.likelihoods[0]
+
+    def made(pairs: Iterator[tuple[str, Likelihood]]) -> Iterator[Founder]:
+        return filter(None, (plans.founder(*pair, rng) for pair in pairs))
+
+    names = chain(filter(None, [problem.first_founder]), cycle(PLANS))
+    usual = made((name, first) for name in names)
+    return chain(islice(usual, _N_USUAL), made(iter(_rivals(problem))), usual)
+
+
+def _rivals(problem: Problem) -> list[tuple[str, Likelihood]]:
+    """The founders under the other likelihoods. Where those may well win, they get more."""
+    likely = problem.robust or spans_decades(problem.rows.targets)
+    names = ["line_in_logs", "layer"] if likely else ["line_in_logs"]
+    return [(name, own) for own in problem.likelihoods[1:] for name in names]
 
 
 class Plans:
     """Each plan adds its units to the draft and returns the outputs' sources, if it applies."""
 
     draft: Draft
+    likelihood: Likelihood
 
     def __init__(self, problem: Problem) -> None:
         self.problem, scaling = problem, problem.input_scaling
@@ -52,30 +61,58 @@ class Plans:
         }
         self.logs = [tamed.get(column, column) for column in self.columns]
 
+    def founder(
+        self, plan: str, likelihood: Likelihood, rng: np.random.Generator
+    ) -> Founder | None:
+        problem, bounds = self.problem, self.problem.bounds
+        self.draft, self.likelihood = Draft(len(problem.input_scaling.centre)), likelihood
+        if (sources := getattr(self, plan)()) is None:
+            return None
+        # A unit with no bias and one source is the cheapest way to reach the least size.
+        shortfall = bounds.sizes[0] - len(self.draft.kinds)
+        padding = [self.unit([int(rng.choice(self.columns or [1]))]) for _ in range(shortfall)]
+        targets = problem.data_under(likelihood).rows.targets
+        means = np.median(targets, axis=0) * (problem.classes is None)
+        for mean in means.tolist():
+            links = dict.fromkeys([*sources, *padding], 0.0)
+            # The first source is the bias; or a power law that has none, and is about 1.
+            self.draft.add_output(links | {sources[0]: mean})
+            padding = []  # the first output alone gets these
+        structure, planned = self.draft.finish()
+        drawn = structure.initial_deviations * rng.standard_normal(structure.n_weights)
+        weights = np.where(planned, planned, drawn)
+        return (structure, weights, likelihood) if bounds.allow(structure) else None
+
     def constant(self) -> list[int]:
-        return []
+        return [BIAS]
 
     def line(self) -> list[int]:
-        return self.columns
+        return [BIAS, *self.columns]
 
     def line_in_logs(self) -> list[int] | None:
-        return self.logs if self.logs != self.columns else None
+        """Under a logarithmic link, this is a power law."""
+        usual = self.likelihood is self.problem.likelihoods[0]
+        return None if usual and self.logs == self.columns else [BIAS, *self.logs]
 
     def power_law(self) -> list[int] | None:
-        regression = self.problem.classes is None
-        if not (regression and self.logs != self.columns and "exp" in self.problem.bounds.kinds):
+        """It starts from a line through the logarithms, of a target that is shifted if need be."""
+        scaling, problem = self.likelihood.scaling, self.problem
+        applies = problem.classes is None and "exp" in problem.bounds.kinds
+        if (
+            not applies
+            or self.logs == self.columns
+            or isinstance(scaling.transforms.get(0), LogLink)
+        ):
             return None
-        # It starts from a line through the logarithms, of a target that is shifted if it must be.
-        inputs, scaled, sample_weight = self.problem.data.rows
-        target = self.problem.target_scaling.undo(scaled)[:, 0]
-        if target.min() <= 0:
+        inputs, scaled, sample_weight, _ = problem.data.rows
+        target, roots = problem.rows.targets[:, 0], sample_weight**0.5
+        if not (positive := target.min() > 0):
             target = scaled[:, 0] - scaled[:, 0].min() + 1
         logs = inputs[:, np.subtract(self.logs, 1)]
         logs = logs - np.average(logs, axis=0, weights=sample_weight)
-        powers = np.linalg.lstsq(
-            logs * sample_weight[:, None] ** 0.5, np.log(target) * sample_weight**0.5, 0.01
-        )
-        return [self.draft.add_unit("exp", dict(zip(self.logs, powers[0].tolist(), strict=True)))]
+        powers = np.linalg.lstsq(logs * roots[:, None], np.log(target) * roots, 0.01)[0]
+        unit = self.draft.add_unit("exp", dict(zip(self.logs, powers.tolist(), strict=True)))
+        return [unit] if positive and not scaling.centre.any() else [BIAS, unit]
 
     def quadratic(self) -> list[int] | None:
         """For a few inputs, or for as few rows as a designed experiment has."""
@@ -85,7 +122,7 @@ class Plans:
         if "product" not in self.problem.bounds.kinds or not (n <= _FEW_INPUTS or designed):
             return None
         pairs = combinations_with_replacement(self.columns, 2)
-        return self.columns + [self.draft.add_product(pair) for pair in pairs]
+        return self.line() + [self.draft.add_product(pair) for pair in pairs]
 
     def layer(self) -> list[int] | None:
         size = min(max(_LAYER, self.problem.n_outputs), 2 + self.problem.n_rows // _ROWS_PER_UNIT)
@@ -108,26 +145,18 @@ class Plans:
         return self._layer(_SMALL_LAYER, self.columns)
 
     def unit(self, sources: list[int], kind: str | None = None) -> int:
-        return self.draft.add_unit(
-            kind or self.problem.bounds.kinds[0], dict.fromkeys(sources, 0.0)
-        )
+        kind = kind or self.problem.bounds.kinds[0]
+        return self.draft.add_unit(kind, dict.fromkeys(sources, 0.0))
 
     def _layer(self, size: int, sources: list[int], kind: str | None = None) -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
         if not 0 < size * len(sources) <= max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS):
             return None
-        return [self.unit([BIAS, *sources], kind) for _ in range(size)]
+        return [BIAS, *(self.unit([BIAS, *sources], kind) for _ in range(size))]
 
 
 # A population takes the first that apply.
 PLANS = [
-    Plans.layer,
-    Plans.line,
-    Plans.constant,
-    Plans.power_law,
-    Plans.broad_layer,
-    Plans.quadratic,
-    Plans.line_in_logs,
-    Plans.constant,
-    Plans.small_layer,
-]
+    "layer", "line", "constant", "power_law", "broad_layer", "quadratic", "line_in_logs",
+    "constant", "small_layer",
+]  # fmt: skip

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evonet.core.draft import Draft
-from evonet.core.functions import activated
+from evonet.core.kernels.activations import activated
 from evonet.core.structure import BIAS
 from evonet.evolve.graph.screening import N_CANDIDATES, Parent, Proposal, pick
 from evonet.evolve.graph.shapes import Shapes, random_kind

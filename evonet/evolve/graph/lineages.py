@@ -26,10 +26,16 @@ _LEAST_GAIN = 0.5  # in nats; a child that gains less counts as a failure
 _FIRST_FAILURES = 2  # so that rank counts before any child has failed
 
 
-def equip(toolbox: base.Toolbox, crossover_prob: float | None) -> None:
+def equip(
+    toolbox: base.Toolbox,
+    crossover_prob: float | None,
+    topology_prob: float,
+    mutation_prob: float = 0.0,
+) -> None:
     """Register the operators on graphs. Without a ``crossover_prob`` there is no ``mate``."""
     toolbox.register("select", select, space=toolbox.space)
-    toolbox.register("mutate", Batched(operators.mutate, space=toolbox.space))
+    chances = {"topology_prob": topology_prob, "mutation_prob": mutation_prob}
+    toolbox.register("mutate", Batched(operators.mutate, space=toolbox.space, **chances))
     if crossover_prob is not None:
         toolbox.register("mate", Batched(operators.mate, space=toolbox.space))
     toolbox.register("generate", _generate, toolbox, crossover_prob)

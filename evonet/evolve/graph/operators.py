@@ -26,26 +26,38 @@ MUTATIONS: dict[Callable[[Parent, np.random.Generator], Proposal | None], float]
     reshaping.rewire: 2,
     reshaping.steepen: 2,
     reshaping.deepen: 0.6,
+    reshaping.change_likelihood: 0.6,
 }
 _LEAST_PROMISE = -1.0  # in nats; refinement often finds more than screening foresees
 _ATTEMPTS = 3  # after these, the most promising so far is taken
 _MOST_ATTEMPTS = 12
+_MOST_STEP = 0.15  # of a mutated weight, as a deviation
 
 
-def mutate(individuals: list[Individual], *, space: GraphSpace) -> None:
-    """Change each structure once. A graph that is too wide to screen is only refined further."""
+def mutate(
+    individuals: list[Individual], *, space: GraphSpace, topology_prob: float, mutation_prob: float
+) -> None:
+    """Change each structure once, with ``topology_prob``; and each weight with ``mutation_prob``.
+
+    The structure of a graph that is too wide to screen stays as it is.
+    """
     # Each child has its own random numbers and its own view of its parent, so that threads cannot
     # change the result.
     thread_map(space.parent, list({id(one.posterior): one for one in individuals}.values()))
     parents = [space.parent(individual) for individual in individuals]
     jobs = [
-        (individual, parent.view(), space.child_rng(index))
+        (individual, parent, parent.view(), space.child_rng(index))
         for index, (individual, parent) in enumerate(zip(individuals, parents, strict=True))
-        if parent
+        if parent and space.rng.random() < topology_prob
     ]
-    thread_map(lambda job: _mutate(*job, space), jobs)
-    for parent, (_, view, _) in zip(filter(None, parents), jobs, strict=True):
+    thread_map(lambda job: _mutate(job[0], *job[2:], space), jobs)
+    for _, parent, view, _ in jobs:
         parent.tried |= view.tried
+    for individual in individuals if mutation_prob else ():
+        chosen = space.rng.random(len(individual)) < mutation_prob
+        # A step of the noise's size shakes the fit, and is no more than refinement can undo.
+        scale = min(space.hyper(individual).beta ** -0.5, _MOST_STEP)
+        individual.genes = individual.genes + chosen * space.rng.normal(0, scale, len(chosen))
 
 
 def _mutate(
@@ -57,7 +69,7 @@ def _mutate(
             proposals.append(proposal)
         proposals.sort(key=lambda proposal: proposal.promise)
         ready = proposals and (proposals[-1].promise > _LEAST_PROMISE or attempt >= _ATTEMPTS)
-        if ready and space.adopt(individual, parent, proposals.pop().draft):
+        if ready and space.adopt(individual, parent, proposals.pop()):
             return
 
 
@@ -68,7 +80,7 @@ def mate(firsts: list[Individual], seconds: list[Individual], *, space: GraphSpa
         if one and other and one is not other:
             for child, parent, donor in (first, one, other), (second, other, one):
                 if proposal := _graft(parent, donor, space.rng):
-                    space.adopt(child, parent, proposal.draft)
+                    space.adopt(child, parent, proposal)
 
 
 def _graft(parent: Parent, donor: Parent, rng: np.random.Generator) -> Proposal | None:

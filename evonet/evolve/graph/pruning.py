@@ -82,10 +82,8 @@ def _without(parent: Parent, places: list[int]) -> Proposal | None:
     for unit in parent.summing:  # a unit that has lost its sources is a constant
         if not any(draft.links[unit]):
             draft.replace(unit, None, 0.0, float(parent.means[unit]))
-    stranded = (
-        not any(draft.links[s])
-        for links in draft.links.values()
-        for s in links
-        if s in parent.summing
-    )
-    return None if any(stranded) else Proposal(draft, _SAVING * len(places) - pulls @ pruned / 2)
+    sources = (source for links in draft.links.values() for source in links)
+    stranded = any(not any(draft.links[source]) for source in sources if source in parent.summing)
+    if stranded or not all(draft.links[output] for output in draft.outputs):
+        return None
+    return Proposal(draft, _SAVING * len(places) - pulls @ pruned / 2)

@@ -85,6 +85,22 @@ def rewire(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     return None
 
 
+def change_likelihood(parent: Parent, rng: np.random.Generator) -> Proposal | None:
+    """The same graph, under another model of the noise."""
+    now = parent.posterior.hyper.likelihood
+    others = [own for own in parent.problem.likelihoods if type(own) is not type(now)]
+    if not others or not parent.tries("likelihood", (new := pick(others, rng)).name):
+        return None
+    # The sums keep their shape, and take on the mean and the size of the targets' new scale.
+    draft, (output, *_) = parent.draft.copy(), parent.draft.outputs
+    scaled = new.scaling.apply(parent.problem.rows.targets)
+    centre, spread = np.median(scaled), min(scaled.std(), 1.0)
+    gain = spread / max(parent.deviations[output], 0.1)
+    draft.links[output] = {source: gain * w for source, w in draft.links[output].items()}
+    draft.add_weight(BIAS, output, centre - gain * parent.means[output])
+    return Proposal(draft, 0.0, new)
+
+
 def _imitation(
     parent: Parent,
     unit: int,

@@ -2,13 +2,15 @@
 
 import copy
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from evonet.core.draft import Draft
+from evonet.core.likelihoods.base import Likelihood
+from evonet.core.objective import link_lines
 from evonet.core.posterior import ExactPosterior
-from evonet.core.sensitivity import Sensitivity, link_lines
+from evonet.evolve.problem import Problem
 
 Item = TypeVar("Item")
 N_CANDIDATES = 40  # screening this many costs about as much as one step of refinement
@@ -20,6 +22,7 @@ _LEAST_DEVIATION = 1e-6
 class Proposal(NamedTuple):
     draft: Draft
     promise: float  # about how much fitter the child will be, in nats
+    likelihood: Likelihood | None = None  # if it is not the parent's
 
 
 def pick[Item](items: Sequence[Item], rng: np.random.Generator) -> Item:
@@ -37,17 +40,14 @@ class Parent:
     """A refined graph, row by row. It is worked out once, and serves all the graph's children."""
 
     def __init__(
-        self,
-        posterior: ExactPosterior,
-        kinds: Sequence[str],
-        n_columns: int,
-        input_moments: np.ndarray,
+        self, posterior: ExactPosterior, problem: Problem, input_moments: np.ndarray
     ) -> None:
         objective, weights = posterior.objective, posterior.weights
         self.posterior, self.structure = posterior, objective.structure
-        self.kinds, self.n_columns = kinds, n_columns
-        self.draft = Draft.of(self.structure, weights)
-        self.values, self.slopes, self.jacobian = Sensitivity.of(objective, weights)
+        self.kinds, self.n_columns = problem.bounds.kinds, problem.n_inputs
+        self.problem, self.draft = problem, Draft.of(self.structure, weights)
+        self.values, self.slopes, self.jacobian, linear = rows = objective.sensitivity(weights)
+        self._decorrelate = linear.decorrelate
         self.shares = objective.data.lines.sample_weight / objective.data.total_weight
         self.n_rows = objective.data.n_rows
         of_units = moments(self.values[self.structure.first_unit :], self.shares)
@@ -60,11 +60,13 @@ class Parent:
         self._disfavour[self.used] = 1
         self._disfavour[self.deviations <= _LEAST_DEVIATION] = np.inf
         # The whitened gradient that is left. Refinement would remove it without any new link.
-        pull = posterior.prior.beta * posterior.gradient + posterior.penalty.alphas * weights
+        pull = posterior.hyper.beta * posterior.gradient + posterior.penalty.alphas * weights
         self._unsettled = pull @ posterior.root
-        if len(self.jacobian) == 1:
-            jacobian = link_lines(self.structure, self.values, self.jacobian[0])
-            self._whitened_jacobian = posterior.whitened(jacobian)
+        by_output = len(self.jacobian) == 1 or objective.likelihood.dependence
+        self._whitened = [
+            posterior.whitened(rows.link_lines(self.structure, output))
+            for output in range(len(self.jacobian) if by_output else 0)
+        ]
 
     def view(self) -> Parent:
         """The same parent, with a record of its own of what has been tried."""
@@ -114,11 +116,14 @@ class Parent:
         With c the link's column of the Jacobian, g its gradient, b = β·Jᵀc and α = 1, the rise is
         g²/2d − ½·log d, where d = β·cᵀc − bᵀA⁻¹b + 1 is what the other weights leave of c.
         """
-        beta, own = self.posterior.prior.beta, self.jacobian[:, unit - self.structure.first_unit]
-        if len(own) == 1:  # the same as below, but with a part that every unit shares
-            columns = lines * own
-            overlaps, squares = columns @ self._whitened_jacobian.T, np.vecdot(columns, columns)
-        else:
+        beta, own = self.posterior.hyper.beta, self.jacobian[:, unit - self.structure.first_unit]
+        overlaps: Any = 0.0
+        squares: Any = 0.0
+        for output, whitened in enumerate(self._whitened):
+            columns = self._decorrelate(lines * own[output], output)
+            overlaps += columns @ whitened.T
+            squares += np.vecdot(columns, columns)
+        if not self._whitened:  # the same, at a cost that does not grow with the outputs
             coupling = np.einsum("kr,kjr->jr", own, self.jacobian)
             crossed = link_lines(self.structure, self.values, coupling)
             overlaps = lines @ crossed.T @ self.posterior.root

@@ -4,26 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evonet.core.functions import activated
+from evonet.core.kernels.activations import activated
 from evonet.core.structure import BIAS
+from evonet.core.units import UNITS
 from evonet.evolve.graph.screening import Parent, moments, pick
-
-# How often each kind is tried, and the least and the greatest deviation of its sum.
-_KINDS = {
-    "tanh": (4, 0.5, 8.0),
-    "logistic": (4, 1.0, 16.0),
-    "relu": (3, 1.0, 1.0),
-    "softplus": (3, 1.0, 12.0),
-    "gaussian": (2, 0.4, 4.0),
-    "exp": (2, 0.2, 1.5),
-    "square": (1, 0.7, 0.7),
-    "sin": (2, 0.7, 5.0),
-}
 
 
 def random_kind(parent: Parent, rng: np.random.Generator) -> str:
-    allowed = (kind for kind in parent.kinds if kind in _KINDS)
-    return pick([kind for kind in allowed for _ in range(_KINDS[kind][0])], rng)
+    allowed = (kind for kind in parent.kinds if kind in UNITS)
+    return pick([kind for kind in allowed for _ in range(UNITS[kind].frequency or 1)], rng)
 
 
 class Shapes(NamedTuple):
@@ -38,7 +27,7 @@ class Shapes(NamedTuple):
         cls, parent: Parent, kind: str, directions: np.ndarray, rng: np.random.Generator
     ) -> Shapes:
         """Each bends near some row."""
-        (_, low, high), (means, deviations) = _KINDS[kind], moments(directions, parent.shares)
+        (low, high), (means, deviations) = UNITS[kind].gains, moments(directions, parent.shares)
         sharpness, sign, place = rng.random((3, len(directions)))
         gains = np.copysign(low * (high / low) ** sharpness**1.5, sign - 0.5) / deviations
         rows = np.arange(len(directions)), (place * parent.n_rows).astype(np.intp)

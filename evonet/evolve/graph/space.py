@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from evonet.core.draft import Draft
-from evonet.core.objective import Objective
+from evonet.core.likelihoods.base import Likelihood
 from evonet.core.posterior import ExactPosterior
+from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import LM, Descent
-from evonet.core.scaling import Step
 from evonet.core.structure import Structure
-from evonet.evolve.graph.cost import description_length
+from evonet.evolve.graph.cost import description_length, input_costs
 from evonet.evolve.graph.founders import PLANS, founders
-from evonet.evolve.graph.screening import Parent, moments
+from evonet.evolve.graph.screening import Parent, Proposal, moments
 from evonet.evolve.individual import Individual
 from evonet.evolve.space import Space
 
@@ -57,20 +56,21 @@ class GraphSpace(Space):
         """A child replaces its parent or dies. Till it is judged, it has the parent's posterior."""
         if (parent := individual.posterior) is None:
             return -math.inf
-        dearer = self._cost(self.structure(individual)) - self._cost(parent.objective.structure)
-        return parent.log_evidence + dearer
+        return (
+            parent.log_evidence
+            + self.cost(self.objective(individual))
+            - self.cost(parent.objective)
+        )
 
     def random_individual(self) -> Individual:
         return self.random_population(len(PLANS))[self.rng.integers(len(PLANS))]
 
     def random_population(self, n: int | None = None) -> list[Individual]:
         """Each founds a lineage."""
-        networks = islice(
-            founders(self.problem, self.rng), self.population_size if n is None else n
-        )
+        graphs = islice(founders(self.problem, self.rng), self.population_size if n is None else n)
         return [
-            self.settle(Individual(weights, None, structure, lineage))
-            for lineage, (structure, weights) in enumerate(networks)
+            self.settle(Individual(weights, self._first_under(likelihood), structure, lineage))
+            for lineage, (structure, weights, likelihood) in enumerate(graphs)
         ]
 
     def parent(self, individual: Individual) -> Parent | None:
@@ -79,26 +79,29 @@ class GraphSpace(Space):
         usable = isinstance(posterior, ExactPosterior) and posterior.log_evidence > -math.inf
         return self._parent(posterior) if usable else None
 
-    def adopt(self, individual: Individual, parent: Parent, draft: Draft) -> bool:
-        """Make the individual this draft, if that is within the bounds."""
-        structure, weights = draft.finish()
+    def adopt(self, individual: Individual, parent: Parent, proposal: Proposal) -> bool:
+        """Make the individual the proposed graph, if that is within the bounds."""
+        structure, weights = proposal.draft.finish()
         if not self.problem.bounds.allow(structure):
             return False
         individual.structure, individual.genes = structure, weights
-        individual.prior = parent.posterior.best_prior
+        new, inherited = proposal.likelihood, parent.posterior.best_hyper
+        individual.hyper = inherited._replace(likelihood=new) if new else inherited
         self.settle(individual)
         return True
 
     def settle(self, individual: Individual) -> Individual:
         """A new link has no weight yet. Refine it here, where no hybrid will: in DEAP's loops."""
         if not self.problem.memetic:
-            structure, prior = self.structure(individual), individual.prior or self.first_prior
-            objective, wide = Objective(self.problem.data, structure), self.is_wide(structure)
-            LM().refine(
-                descent := Descent(objective, individual.genes, prior, _SETTLING_STEPS, wide=wide)
-            )
+            objective, hyper = self.objective(individual), self.hyper(individual)
+            wide = self.is_wide(objective.structure)
+            descent = Descent(objective, individual.genes, hyper, _SETTLING_STEPS, wide=wide)
+            LM().refine(descent)
             self.take_over(individual, descent)
         return individual
+
+    def _first_under(self, likelihood: Likelihood) -> Hyperparameters:
+        return self.first_hyper._replace(likelihood=likelihood)
 
     @cached_property
     def child_rng(self) -> Callable[[int], np.random.Generator]:
@@ -107,18 +110,12 @@ class GraphSpace(Space):
 
     @cached_property
     def _parent(self) -> Any:
-        kinds, n_columns = self.problem.bounds.kinds, self.problem.n_inputs
-        inputs, _, sample_weight = self.problem.data.lines
-        of_inputs = np.array(moments(inputs, sample_weight / sample_weight.sum()))
-        return lru_cache(_REMEMBERED)(
-            lambda posterior: Parent(posterior, kinds, n_columns, of_inputs)
-        )
+        data = self.problem.data
+        of_inputs = np.array(moments(data.inputs, data.lines.sample_weight / data.total_weight))
+        return lru_cache(_REMEMBERED)(lambda posterior: Parent(posterior, self.problem, of_inputs))
 
     @cached_property
     def _cost(self) -> Any:
-        transforms = self.problem.input_scaling.transforms
-        steps = {index for index, transform in transforms.items() if isinstance(transform, Step)}
-        cost = partial(
-            description_length, n_columns=self.problem.n_inputs, steps=steps, data=self.problem.data
-        )
-        return lru_cache(4 * _REMEMBERED)(cost)
+        problem = self.problem
+        table = problem.n_inputs, input_costs(problem), problem.data
+        return lru_cache(4 * _REMEMBERED)(lambda structure: description_length(structure, *table))

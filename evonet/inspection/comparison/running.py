@@ -175,7 +175,7 @@ def _curve(fitted: Any, y: np.ndarray, end: float) -> tuple[np.ndarray, np.ndarr
     single = isinstance(fitted, EvoMLP) and len(fitted.members) == 1
     if (
         not single
-        or fitted.network_.targets.transforms
+        or fitted.noise_ not in ([], ["absolute"] * len(fitted.noise_))
         or (fitted.task, fitted.loss) == ("classification", "squared_error")
     ):
         return np.array([np.nan]), np.array([end])

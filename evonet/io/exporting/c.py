@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from evonet.io.exporting.formula import Dialect, write_formula
+from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
@@ -29,9 +29,6 @@ double evonet_category(int input, const char *text)
 
 class _C(Dialect):
     templates = Dialect.templates | {
-        "logistic": "1 / (1 + exp(-({0})))",
-        "relu": "fmax({0}, 0)",
-        "softplus": "fmax({0}, 0) + log1p(exp(-fabs({0})))",
         "abs": "fabs({0})",
         "max": "fmax({0}, {1})",
         "min": "fmin({0}, {1})",
@@ -44,12 +41,15 @@ class _C(Dialect):
         fill = item.levels.index(str(item.fill)) if item.levels else item.fill
         return f"isnan(x[{index}]) ? {fill!r} : x[{index}]"
 
+    def is_missing(self, index: int) -> str:
+        return f"(isnan(x[{index}]) != 0)"
+
     def is_level(self, value: str, item: Input, level: int) -> str:
         return f"({value} == {level})"
 
 
 def to_c(model: Model) -> str:
-    steps, outputs = write_formula(model, _C())
+    steps, outputs = write_source(model, _C())
     source = _HEAD.format(
         inputs=_array(model.input_names), outputs=_array(model.classes or model.target_names)
     )

@@ -7,7 +7,7 @@ import pandas as pd
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name
 
-from evonet.io.exporting.formula import Dialect, write_formula
+from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
@@ -24,15 +24,10 @@ class _Excel(Dialect):
 
     templates = Dialect.templates | {
         "tanh": "TANH({0})",
-        "logistic": "(1 + TANH(({0}) / 2)) / 2",  # EXP would overflow into an error
-        "relu": "MAX({0}, 0)",
-        "softplus": "MAX({0}, 0) + LN(1 + EXP(-MIN(ABS({0}), 700)))",
-        "gaussian": "EXP(-MIN({0} * {0}, 700))",
         "sin": "SIN({0})",
         "log": "LN({0})",
         "above": "IF({0} > {1}, 1, 0)",
         "asinh": "ASINH({0})",
-        "sinh": "SINH({0})",
         "exp": "EXP(MAX({0}, -700))",
         "abs": "ABS({0})",
         "max": "MAX({0}, {1})",
@@ -45,8 +40,8 @@ class _Excel(Dialect):
     def number(self, value: float) -> str:
         return super().number(value).upper()
 
-    def variable(self, letter: str, indices: tuple[int, ...]) -> str:
-        self.names.append(super().variable(letter, indices))
+    def variable(self, letter: str, index: int) -> str:
+        self.names.append(super().variable(letter, index))
         return f"Steps!{xl_col_to_name(len(self.names) - 1)}{_ROW}"
 
     def raw(self, index: int) -> str:
@@ -55,6 +50,9 @@ class _Excel(Dialect):
     def filled(self, index: int, item: Input) -> str:
         return f'IF({self.raw(index)} = "", {_literal(item.fill)}, {self.raw(index)})'
 
+    def is_missing(self, index: int) -> str:
+        return f'IF({self.raw(index)} = "", 1, 0)'
+
     def is_level(self, value: str, item: Input, level: int) -> str:
         return f"IF(EXACT({value}, {_literal(item.levels[level])}), 1, 0)"
 
@@ -62,7 +60,7 @@ class _Excel(Dialect):
 def to_excel(model: Model) -> bytes:
     """Type inputs into a row of the first sheet, and its prediction appears beside them."""
     dialect, n = _Excel(), len(model.inputs)
-    steps, outputs = write_formula(model, dialect)
+    steps, outputs = write_source(model, dialect)
     if (width := max(len(steps), n + len(outputs) + 1)) > _MOST_COLUMNS:
         raise ValueError(f"This model needs {width:,} columns; a sheet holds {_MOST_COLUMNS:,}.")
     example = [

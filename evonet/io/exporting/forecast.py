@@ -3,7 +3,6 @@
 import numpy as np
 
 from evonet.forecasting import Forecaster
-from evonet.io.exporting.text import to_text
 from evonet.model import Model
 
 _NO_NETWORK = "correction = 0\n# On this series no network did better than smoothing alone."
@@ -13,7 +12,7 @@ def forecaster_text(forecaster: Forecaster) -> str:
     dynamics = forecaster.dynamics_
     seasons, lines = dynamics.baseline.seasons, [_NO_NETWORK]
     if dynamics.network is not None:
-        lines = [to_text(Model.of(dynamics.network)).rstrip()]
+        lines = [Model.of(dynamics.network).text().rstrip()]
     if dynamics.on_levels:
         lines.append(
             "# lag2 is two steps earlier, and step counts from 0. Each forecast is fed back."

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evonet.io.exporting.formula import Dialect, write_formula
 from evonet.io.exporting.latex_text import escaped
+from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
@@ -12,25 +12,14 @@ _TERMS_PER_LINE = 3
 
 class _Latex(Dialect):
     # Plain brackets, because \left and \right cannot span the lines of a long sum.
-    templates = {
-        "tanh": r"\tanh({0})",
-        "logistic": "1 / (1 + \\exp(-({0})))",
-        "relu": r"\max({0}, 0)",
-        "softplus": r"\max({0}, 0) + \log(1 + \exp(-|{0}|))",
-        "gaussian": r"\exp(-{0} \cdot {0})",
-        "square": r"{0} \cdot {0}",
-        "sin": r"\sin({0})",
-        "closeness": "1 / (1 + {0})",
-        "abs": "|{0}|",
-        "log": r"\log({0})",
-        "above": "[{0} > {1}]",
+    templates = Dialect.templates | {
+        **{name: rf"\{name}({{0}})" for name in ("exp", "log", "sin", "tanh")},
         "asinh": r"\operatorname{{asinh}}({0})",
-        "sinh": r"\sinh({0})",
-        "exp": r"\exp({0})",
+        "abs": "|{0}|",
         "max": r"\max({0}, {1})",
         "min": r"\min({0}, {1})",
-        "times": r"{0} \cdot {1}",
-        "over": "({0}) / {1}",
+        "above": "[{0} > {1}]",
+        "multiply": r"{0} \cdot {1}",
     }
 
     def number(self, value: float) -> str:
@@ -38,8 +27,11 @@ class _Latex(Dialect):
         sign, digits = ("-", digits[1:]) if digits[0] == "-" else ("", digits)
         return sign + (rf"({digits} \cdot 10^{{{int(exponent)}}})" if exponent else digits)
 
-    def variable(self, letter: str, indices: tuple[int, ...]) -> str:
-        return f"{letter}_{{{','.join(map(str, indices))}}}"
+    def variable(self, letter: str, index: int) -> str:
+        return f"{letter}_{{{index}}}"
+
+    def is_missing(self, index: int) -> str:
+        return f"[{self.raw(index)}{_text(' is missing')}]"
 
     def is_level(self, value: str, item: Input, level: int) -> str:
         return f"[{value} = {_text(item.levels[level])}]"
@@ -54,7 +46,7 @@ class _Latex(Dialect):
 def to_latex(model: Model) -> str:
     """An ``align*`` environment, for a document that uses amsmath."""
     dialect = _Latex()
-    steps, outputs = write_formula(model, dialect)
+    steps, outputs = write_source(model, dialect)
     inputs = [dialect.raw(index) for index in range(len(model.inputs))]
     meanings = zip(inputs + outputs, model.input_names + model.output_names, strict=True)
     lines = [rf"{name} &: {_text(meaning)}" for name, meaning in meanings]

@@ -2,7 +2,7 @@
 
 import re
 
-from evonet.io.exporting.formula import Dialect, write_formula
+from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
 from evonet.tables.encoder import Input
 from evonet.tables.values import label, number
@@ -15,6 +15,13 @@ _HEAD = """function {results} = evonet_predict(X)
 assert(size(X, 2) == {count}, 'X must have {count} columns.');
 """
 _HELPERS = """
+function yes = missing_values(column)
+if ~iscell(column)
+    column = num2cell(column);
+end
+yes = double(cellfun(@(c) isempty(c) || (isnumeric(c) && isnan(c)), column));
+end
+
 function v = numbers(column, stand_in)
 if iscell(column)
     column(cellfun(@isempty, column)) = {NaN};
@@ -29,7 +36,7 @@ if ~iscell(column)
     column = num2cell(column);
 end
 v = column;
-v(cellfun(@(c) isempty(c) || (isnumeric(c) && isnan(c)), v)) = {stand_in};
+v(missing_values(v) == 1) = {stand_in};
 end
 
 function yes = is_level(v, text, value)
@@ -42,20 +49,16 @@ end
 
 
 class _Matlab(Dialect):
-    templates = Dialect.templates | {
-        "logistic": "1 ./ (1 + exp(-({0})))",
-        "gaussian": "exp(-{0} .* {0})",
-        "square": "{0} .* {0}",
-        "closeness": "1 ./ (1 + {0})",
-        "times": "{0} .* {1}",
-        "over": "({0}) ./ {1}",
-    }
+    templates = Dialect.templates | {"multiply": "{0} .* {1}", "divide": "{0} ./ {1}"}
 
     def raw(self, index: int) -> str:
         return f"double(X(:, {index + 1}))"
 
     def filled(self, index: int, item: Input) -> str:
         return f"{'labels' if item.levels else 'numbers'}(X(:, {index + 1}), {_literal(item.fill)})"
+
+    def is_missing(self, index: int) -> str:
+        return f"missing_values(X(:, {index + 1}))"
 
     def is_level(self, value: str, item: Input, level: int) -> str:
         """A level such as 0.5 or True may be given as its text, or as a number or a logical."""
@@ -65,7 +68,7 @@ class _Matlab(Dialect):
 
 
 def to_matlab(model: Model) -> str:
-    steps, outputs = write_formula(model, _Matlab())
+    steps, outputs = write_source(model, _Matlab())
     lines = [f"{name} = {text};" for name, text in steps]
     # An output that uses no input is one number, and must still fill its column.
     outputs = [f"{output} + zeros(size(X, 1), 1)" for output in outputs]

@@ -1,20 +1,17 @@
 """Export to ONNX, in float64."""
 
 import json
-from functools import partial, reduce
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from evonet.core.kernels.program import Block
-from evonet.core.network import Network
-from evonet.core.scaling import Log, LogTarget, Scaling, Step, Transform, Warp
-from evonet.ensemble.radial import RadialLayer
-from evonet.estimators.predictor import Predictor
-from evonet.estimators.results import Fit
+from evonet.core.expression import Expression, absolute, log
+from evonet.io.exporting.formula import expressions
 from evonet.model import Model
 
 _OPSET, _IR_VERSION = 19, 9  # the first whose Equal compares text
+_OPERATORS = {"subtract": "Sub", "multiply": "Mul", "divide": "Div"}  # the others are capitalised
 
 
 def to_onnx(model: Model) -> bytes:
@@ -27,8 +24,8 @@ def to_onnx(model: Model) -> bytes:
     except ImportError as error:
         message = "Export to ONNX needs the onnx package: pip install onnx"
         raise ImportError(message) from error
-    graph, types = _Graph(onnx), onnx.TensorProto
-    mean = graph.outputs(model.predictor, graph.features(model))
+    graph, types = _Graph(onnx, model), onnx.TensorProto
+    mean = graph.columns(tuple(expressions(model)))
     width = len(model.output_names)
     if model.classes:
         classes = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
@@ -63,157 +60,76 @@ def to_onnx(model: Model) -> bytes:
 
 
 class _Graph:
-    """Values are named by strings; any other argument becomes a constant."""
+    """Values are named by strings, and have a line for each row. Other arguments are constants."""
 
-    def __init__(self, onnx: Any) -> None:
-        self.onnx = onnx
+    def __init__(self, onnx: Any, model: Model) -> None:
+        self.onnx, self.inputs = onnx, model.inputs
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self.value, self.columns = cache(self._value), cache(self._columns)
+        n_rows = self.add("Shape", "categories" if model.inputs[0].levels else "inputs", end=1)
+        self.column_shape = self.add("Concat", n_rows, [1], axis=0)
 
     def add(self, operator: str, *arguments: Any, name: str = "", **attributes: Any) -> str:
-        names = [value if isinstance(value, str) else self._constant(value) for value in arguments]
+        names = [self._name(argument) for argument in arguments]
         name = name or f"value{len(self.nodes)}"
         self.nodes.append(self.onnx.helper.make_node(operator, names, [name], **attributes))
         return name
 
-    def features(self, model: Model) -> str:
-        if model.encoder is None:
-            return "inputs"
-        numbers = [item for item in model.inputs if not item.levels]
-        texts = [item for item in model.inputs if item.levels]
-        parts, order = [], {item.name: [i] for i, item in enumerate(numbers)}
-        if numbers:
-            fills = [item.fill for item in numbers]
-            parts.append(self.add("Where", self.add("IsNaN", "inputs"), fills, "inputs"))
-        for index, item in enumerate(texts):
-            column = self.add("Gather", "categories", [index], axis=1)
-            blank = self.add("Equal", column, np.array([""], object))
-            column = self.add("Where", blank, np.array([item.fill], object), column)
-            matches = self.add("Equal", column, np.array(item.levels, object))
-            parts.append(self.add("Cast", matches, to=self.onnx.TensorProto.DOUBLE))
-            start = sum(map(len, order.values()))
-            order[item.name] = list(range(start, start + item.width))
-        places = [place for item in model.inputs for place in order[item.name]]
-        return self.add("Gather", self.add("Concat", *parts, axis=1), places, axis=1)
+    def _columns(self, values: tuple[Expression, ...]) -> str:
+        return self.add("Concat", *values, axis=1)
 
-    def outputs(self, predictor: Predictor, features: str) -> str:
-        (fits, _, blend), shares = predictor, predictor.shares
-        members = [self._network(fit, features) for fit in fits]
-        value = self.add("Sum", *map(partial(self.add, "Mul"), members, shares, strict=False))
-        if blend is None:
-            return value
-        value = self.add("Mul", value if fits[0].spreads else self.add("Log", value), blend.gains)
-        if blend.radial:
-            value = self.add("Add", value, self._radial(blend.radial, features))
-        return value if fits[0].spreads else self._floored(self.add("Softmax", value), fits[0])
+    def _value(self, node: Expression) -> str:
+        match node.operation, node.arguments:
+            case "input", [index] if self.inputs[index].fill is None:
+                return self._raw(index)
+            case "input", [index]:
+                item = self.inputs[index]
+                fill = np.array([item.fill], object if item.levels else float)
+                return self.add("Where", self._is_missing(index), fill, self._raw(index))
+            case "missing", [index]:
+                return self._number(self._is_missing(index))
+            case "level", [value, index, level]:
+                text = np.array([self.inputs[index].levels[level]], object)
+                return self._number(self.add("Equal", value, text))
+            case "linear", [bias, _]:
+                return self.add("Expand", float(bias), self.column_shape)
+            case "linear", [bias, weights, *values]:
+                sums = self.add("MatMul", self.columns(tuple(values)), np.array(weights)[:, None])
+                return self.add("Add", sums, float(bias))
+            case "dot", [array, weights]:
+                return self.add("MatMul", array, weights[:, None])
+            case "sum", [first, *rest]:
+                total = self._name(first)
+                for term in rest:  # in turn, so that only two of them are held at once
+                    total = self.add("Add", total, term)
+                return total
+            case "asinh", [x]:  # runtimes have it in float32 alone
+                size = log(absolute(x) + Expression("sqrt", (x * x + 1,)))
+                return self.add("Mul", self.add("Sign", x), size)
+        parts = [own if isinstance(own, Expression) else np.float64(own) for own in node.arguments]
+        if node.operation == "above":
+            return self._number(self.add("Greater", *parts))
+        return self.add(_OPERATORS.get(node.operation, node.operation.capitalize()), *parts)
 
-    def _radial(self, layer: RadialLayer, features: str) -> str:
-        """Feature by feature, so that no tensor is larger than rows × units."""
-        inputs, caps = layer.distance.inputs, layer.distance.caps
-        scaled, total = self._scaled(inputs, features), self._constant(1.0)
-        for index, centres in enumerate(inputs.apply(layer.centres).T):
-            gaps = self.add("Sub", self.add("Gather", scaled, [index], axis=1), centres)
-            total = self.add("Add", total, self.add("Min", self.add("Abs", gaps), caps[index]))
-        sums = self.add("MatMul", self.add("Div", 1.0, total), layer.weights)
-        return self.add("Add", sums, layer.biases)
+    def _raw(self, index: int) -> str:
+        text = bool(self.inputs[index].levels)
+        place = sum(bool(item.levels) == text for item in self.inputs[:index])
+        return self.add("Gather", "categories" if text else "inputs", [place], axis=1)
 
-    def _floored(self, chances: str, fit: Fit) -> str:
-        chances = self.add("Max", chances, fit.least_probability)
-        return self.add("Div", chances, self.add("ReduceSum", chances, [1]))
+    def _is_missing(self, index: int) -> str:
+        if self.inputs[index].levels:
+            return self.add("Equal", self._raw(index), np.array([""], object))
+        return self.add("IsNaN", self._raw(index))
 
-    def _network(self, fit: Fit, features: str) -> str:
-        network = fit.network.compact
-        structure, targets = network.structure, network.targets
-        # One column for each node so far. The bias takes its shape from the features.
-        first = self.add("Gather", features, [0], axis=1)
-        nodes = self.add("Add", self.add("Mul", first, 0.0), 1.0)
-        if structure.n_inputs:
-            nodes = self.add("Concat", nodes, self._scaled(network.inputs, features), axis=1)
-        for block in structure.blocks:
-            nodes = self.add("Concat", nodes, self._block(network, block, nodes), axis=1)
-        value = self.add(
-            "Gather", nodes, np.arange(structure.first_output, structure.n_nodes), axis=1
-        )
-        value = self._activate(network.output_activation, value)
-        if not fit.spreads:
-            if structure.n_outputs == 1:
-                value = self.add("Concat", self.add("Sub", 1.0, value), value, axis=1)
-            return self._floored(value, fit)
-        value = self.add("Add", self.add("Mul", value, targets.scale), targets.centre)
-        logged, ceilings = _vectors(targets, LogTarget(0.0))
-        if logged.any():
-            undone = self.add("Exp", self.add("Min", value, ceilings))
-            value = self.add("Where", logged, undone, value)
-        warped, origins, widths, reaches, gains = _vectors(targets, Warp(0.0, 1.0, 1.0))
-        if warped.any():
-            inside = self.add("Min", self.add("Max", value, -reaches), reaches)
-            twice_sinh = self.add(
-                "Sub", self.add("Exp", inside), self.add("Exp", self.add("Neg", inside))
-            )
-            beyond = self.add("Mul", self.add("Sub", value, inside), 2 * np.cosh(reaches))
-            undone = self.add("Mul", self.add("Add", twice_sinh, beyond), gains * widths / 2)
-            undone = self.add("Add", undone, origins)
-            value = self.add("Where", warped, undone, value)
-        return value
+    def _number(self, condition: str) -> str:
+        return self.add("Cast", condition, to=self.onnx.TensorProto.DOUBLE)
 
-    def _scaled(self, inputs: Scaling, features: str) -> str:
-        value = raw = self.add("Gather", features, inputs.columns, axis=1)
-        warped, origins, widths, *_ = _vectors(inputs, Warp(0.0, 1.0, 1.0))
-        if warped.any():
-            ratio = self.add("Div", self.add("Sub", raw, origins), widths)
-            value = self.add("Where", warped, self._asinh(ratio), value)
-        logged, floors = _vectors(inputs, Log(1.0))
-        if logged.any():
-            value = self.add("Where", logged, self.add("Log", self.add("Max", raw, floors)), value)
-        stepped, thresholds = _vectors(inputs, Step(0.0))
-        if stepped.any():
-            steps = self.add("Where", self.add("Greater", raw, thresholds), 1.0, 0.0)
-            value = self.add("Where", stepped, steps, value)
-        return self.add("Div", self.add("Sub", value, inputs.centre), inputs.scale)
-
-    def _block(self, network: Network, block: Block, nodes: str) -> str:
-        first = block.node - network.structure.first_unit
-        kind = network.structure.units[first].kind
-        if kind == "product":
-            factors = [self.add("Gather", nodes, [source], axis=1) for source in block.sources]
-            value = reduce(partial(self.add, "Mul"), factors)
-        else:
-            sources = self.add("Gather", nodes, list(block.sources), axis=1)
-            value = self.add("MatMul", sources, network.matrix(block))
-        if first in network.limits:
-            low, high = np.array([network.limits[first + j] for j in range(block.size)]).T
-            value = self.add("Min", self.add("Max", value, low), high)
-        return value if kind == "product" else self._activate(kind, value)
-
-    def _activate(self, kind: str, value: str) -> str:
-        if kind == "logistic":
-            return self.add("Div", 1.0, self.add("Add", 1.0, self._decay(value)))
-        if kind == "softplus":
-            tail = self.add("Log", self.add("Add", 1.0, self._decay(self.add("Abs", value))))
-            return self.add("Add", self.add("Relu", value), tail)
-        if kind in ("square", "gaussian"):
-            square = self.add("Mul", value, value)
-            return square if kind == "square" else self._decay(square)
-        return self.add(kind.capitalize(), value)
-
-    def _decay(self, value: str) -> str:
-        return self.add("Exp", self.add("Neg", value))
-
-    def _asinh(self, value: str) -> str:
-        """Runtimes have Asinh and Sinh in float32 alone."""
-        root = self.add("Sqrt", self.add("Add", self.add("Mul", value, value), 1.0))
-        size = self.add("Log", self.add("Add", self.add("Abs", value), root))
-        return self.add("Mul", self.add("Sign", value), size)
-
-    def _constant(self, value: Any) -> str:
+    def _name(self, argument: Any) -> str:
+        if isinstance(argument, str):
+            return argument
+        if isinstance(argument, Expression):
+            return self.value(argument)
         name = f"constant{len(self.constants)}"
-        self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(value), name))
+        self.constants.append(self.onnx.numpy_helper.from_array(np.asarray(argument), name))
         return name
-
-
-def _vectors(scaling: Scaling, stand_in: Transform | LogTarget) -> list[np.ndarray]:
-    """Whether each column has a transform of the stand-in's kind, then each of its fields."""
-    transforms = [scaling.transforms.get(j) for j in range(len(scaling.centre))]
-    chosen = [type(transform) is type(stand_in) for transform in transforms]
-    fields = [own if wanted else stand_in for own, wanted in zip(transforms, chosen, strict=True)]
-    return [np.array(chosen), *np.array(fields).T]

@@ -1,23 +1,23 @@
 """Export to Python."""
 
-from evonet.io.exporting.formula import Dialect, write_formula
+from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
 _HEAD = '''"""A neural network exported by evonet. A row holds the INPUTS, in their own units."""
 
-from math import asinh, exp, log, sin, sinh, tanh
+from math import asinh, exp, log, sin, tanh
 
 INPUTS = {inputs!r}
 {kind} = {outputs!r}
 
 
-def logistic(z):
-    return 1 / (1 + exp(min(-z, 700)))
+def missing(value):
+    return value is None or value != value or value == ""
 
 
 def filled(value, stand_in):
-    return stand_in if value is None or value != value or value == "" else value
+    return stand_in if missing(value) else value
 
 
 def label(value):
@@ -44,13 +44,16 @@ class _Python(Dialect):
     def filled(self, index: int, item: Input) -> str:
         return f"{'label' if item.levels else 'float'}(filled(row[{index}], {item.fill!r}))"
 
+    def is_missing(self, index: int) -> str:
+        return f"missing(row[{index}])"
+
     def is_level(self, value: str, item: Input, level: int) -> str:
         return f"({value} == {item.levels[level]!r})"
 
 
 def to_python(model: Model) -> str:
     """A module with ``predict(row)``, and ``predict_proba(row)`` for a classifier."""
-    steps, outputs = write_formula(model, _Python())
+    steps, outputs = write_source(model, _Python())
     head = _HEAD.format(
         inputs=[str(name) for name in model.input_names],
         kind="CLASSES" if model.classes else "TARGETS",

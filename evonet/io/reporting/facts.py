@@ -41,6 +41,6 @@ def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:
     if suspects and not outliers:
         notes.append(
             f"The other rows cannot explain the target in {count}: {suspects}. Every row was kept. "
-            "If these are mistakes, correct them, or pass --robust (robust=True) to leave them out."
+            "If these are mistakes, correct them, or give them no say with --robust (robust=True)."
         )
     return notes

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from evonet import plotting
@@ -55,7 +54,7 @@ class Picture(NamedTuple):
 def draw_figures(model: Model, validation: Validation) -> list[Picture]:
     """With several targets, each has its own figures, and their names end in its number."""
     experiment, pictures = validation.experiment, []
-    tables = importances(model, np.asarray(model.features(experiment.X)), experiment.y)
+    tables = importances(model, model.features(experiment.X), experiment.y)
     parts: dict[int | None, Iterator[tuple[str, Display]]] = {
         k: ((kind, own.plot_offscreen()) for kind, own in _of_target(model, validation, k, table))
         for k, table in enumerate(tables[:MOST_TARGETS])
@@ -108,7 +107,7 @@ def _of_model(model: Model) -> Iterator[tuple[str, Display]]:
 
 def _size_found(model: Model) -> str:
     member = model.estimator.members[0]
-    tried, chosen = member.predictor_.fits[0].outcome.least_losses, member.hidden_size_
+    tried, chosen = member.predictor_.fits[0].log.least_losses, member.hidden_size_
     if len(tried) == 1:
         return f"Only networks of {chosen} hidden units were tried."
     if chosen == max(tried):

@@ -11,10 +11,9 @@ import pandas as pd
 import evonet
 from evonet.files import PathLike, write_files
 from evonet.inspection.validation import Validation, validate
-from evonet.io.exporting.text import to_text
 from evonet.io.reporting.facts import describe_network, fit_notes
 from evonet.io.reporting.figures import MOST_TARGETS, draw_figures
-from evonet.io.reporting.verdict import Verdict, verdicts
+from evonet.io.reporting.verdict import verdicts
 from evonet.model import Model
 from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.tables.dataset import inputs_and_design
@@ -41,12 +40,11 @@ def report(
     """
     view, path = Model.of(model), Path(path)
     inputs = list(as_table(X)) if view.nameless else view.input_names
-    _, design, row_names, _ = inputs_and_design(
+    table, design, *_ = inputs_and_design(
         X, groups, view.estimator.calibration == "forward", inputs
     )
-    validation = validate(view, X, y, design)
-    judged, notes = verdicts(view, validation, row_names), model_notes(view, row_names)
-    files = report_files(view, validation, judged, notes, path)
+    numbers = table.index if table.index.dtype.kind in "iu" else pd.RangeIndex(len(table))
+    files = report_files(view, validate(view, X, y, design), numbers, [], path)
     if figures:
         write_files(files, replacing=earlier_figures(path))
     else:
@@ -55,18 +53,22 @@ def report(
 
 
 def report_files(
-    model: Model, validation: Validation, judged: list[Verdict], notes: Sequence[str], path: Path
+    model: Model, validation: Validation, row_numbers: pd.Index, notes: Sequence[str], path: Path
 ) -> dict[Path, bytes]:
-    """The contents of the page, and of its figures beside it."""
-    pictures, formula = draw_figures(model, validation), to_text(model)
+    """The contents of the page, and of its figures beside it.
+
+    A page is handed on, so it names a row by its number, and never by a column that was left out.
+    """
+    row_names = "row " + row_numbers.to_series().astype(str)
+    pictures, formula = draw_figures(model, validation), model.text()
     parameters = model.estimator.get_params(deep=False)
     page = render(
         "report.html.jinja",
         model=model,
         network=describe_network(model),
         validation=validation,
-        verdicts=judged,
-        notes=notes,
+        verdicts=verdicts(model, validation, row_names),
+        notes=[*model_notes(model, row_names), *notes],
         pictures=pictures,
         most_targets=MOST_TARGETS,
         formula=formula if len(formula) <= MOST_FORMULA_CHARACTERS else None,

@@ -7,34 +7,39 @@ from typing import Any
 from sklearn import pipeline
 
 import evonet
+from evonet.checks import check_flag
 from evonet.files import PathLike, read_bytes, write_files
 from evonet.forecasting import Forecaster
 from evonet.io.storage.forecaster import describe_forecaster, read_forecaster
 from evonet.io.storage.migration import MIGRATIONS
-from evonet.io.storage.reading import read_model
-from evonet.io.storage.values import Document
-from evonet.io.storage.writing import describe_model
+from evonet.io.storage.models import describe_model, read_model
+from evonet.io.storage.schema import Document, SavedModel, from_plain, to_plain
 from evonet.model import Model, Pipeline
 
 FORMAT = "evonet-model"
-VERSION = 2
+VERSION = 3
 
 
-def save(model: Any, path: PathLike) -> None:
-    """Write a fitted estimator, pipeline or forecaster. A file is replaced whole or not at all."""
-    write_files({Path(path): to_bytes(model)})
+def save(model: Any, path: PathLike, *, with_rows: bool = False) -> None:
+    """Write a fitted estimator, pipeline or forecaster. A file is replaced whole or not at all.
+
+    It holds no training row, unless ``with_rows`` is true. An ensemble that has a radial layer
+    needs its rows, and a forecaster's file always holds its series.
+    """
+    write_files({Path(path): to_bytes(model, with_rows)})
 
 
-def to_bytes(model: Any) -> bytes:
-    return json.dumps(_describe(model), allow_nan=False).encode() + b"\n"
+def to_bytes(model: Any, with_rows: bool = False) -> bytes:
+    check_flag("with_rows", with_rows)
+    return json.dumps(_describe(model, with_rows), allow_nan=False).encode() + b"\n"
 
 
-def _describe(model: Any) -> Document:
+def _describe(model: Any, with_rows: bool = True) -> Document:
     document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
     if isinstance(model, Forecaster):
         return document | {"task": "forecast"} | describe_forecaster(model, _describe)
     steps = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
-    return document | describe_model(Model.of(model)) | {"steps": steps}
+    return document | to_plain(describe_model(Model.of(model), steps, with_rows))
 
 
 def load(path: PathLike) -> Any:
@@ -55,7 +60,7 @@ def load(path: PathLike) -> Any:
         return _read(document)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: {error} is missing or unknown.") from error
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError) as error:
+    except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
 
 
@@ -64,8 +69,8 @@ def _read(document: Document) -> Any:
         return read_forecaster(document, _read)
     for migrate in MIGRATIONS[int(document["version"]) - 1 :]:
         document = migrate(document)
-    model = read_model(document)
-    if document["steps"] is None and model.encoder is None:
+    model = read_model(saved := from_plain(document, SavedModel))
+    if saved.steps is None and model.encoder is None:
         return model.estimator
     steps = [step for step in (model.encoder, model.estimator) if step is not None]
-    return Pipeline(list(zip(map(str, document["steps"]), steps, strict=True)))
+    return Pipeline(list(zip(saved.steps or [], steps, strict=True)))

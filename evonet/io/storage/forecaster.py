@@ -16,9 +16,8 @@ from evonet.forecasting.dynamics import Dynamics, Series
 from evonet.forecasting.seasons import Seasons
 from evonet.forecasting.smoothing import N_FIELDS
 from evonet.forecasting.widths import Widths
-from evonet.io.storage.reading import read_encoder
-from evonet.io.storage.values import Document, read_array, read_texts
-from evonet.io.storage.writing import plain
+from evonet.io.storage.models import describe_inputs, read_encoder
+from evonet.io.storage.schema import Document, SavedInput, from_plain, read_array, to_plain
 from evonet.limits import LIMITS
 
 
@@ -30,34 +29,46 @@ def describe_forecaster(forecaster: Forecaster, describe: Callable[[Any], Docume
         key: np.where(np.isnan(own), np.array(None), own)
         for key, own in zip(["y", "drivers"], series[:2], strict=True)
     }
-    return plain(
-        {
-            "parameters": {
-                "lags": forecaster.lags if np.isscalar(forecaster.lags) else list(forecaster.lags),
-                "season": forecaster.season,
-                "random_state": seed if isinstance(seed, int | np.integer) else None,
-            },
-            "own_estimator": forecaster.estimator is not None and network is not None,
-            "indexed": forecaster.indexed_,
-            "calendar": forecaster.calendar_,
-            "inputs": forecaster.encoder_ and forecaster.encoder_.inputs_,
-            "series": series._asdict() | values,
-            "dynamics": vars(forecaster.dynamics_) | {"network": network and describe(network)},
-            "widths": forecaster.widths_,
-        }
-    )
+    dynamics = forecaster.dynamics_
+    document = {
+        "parameters": {
+            "lags": forecaster.lags if np.isscalar(forecaster.lags) else list(forecaster.lags),
+            "season": forecaster.season,
+            "random_state": seed if isinstance(seed, int | np.integer) else None,
+        },
+        "own_estimator": forecaster.estimator is not None and network is not None,
+        "indexed": forecaster.indexed_,
+        "calendar": _by_name(forecaster.calendar_),
+        "inputs": describe_inputs(forecaster.encoder_),
+        "series": series._asdict() | values,
+        "dynamics": _by_name(vars(dynamics))
+        | {
+            "network": network and describe(network),
+            "floor": dynamics.floor if dynamics.floor > -math.inf else None,
+        },
+        "widths": _by_name(forecaster.widths_),
+    }
+    return to_plain(document)
+
+
+def _by_name(value: Any) -> Any:
+    """With a dict for each named tuple."""
+    value = value._asdict() if hasattr(value, "_asdict") else value
+    if isinstance(value, dict):
+        return {key: _by_name(item) for key, item in value.items()}
+    return [*map(_by_name, value)] if isinstance(value, list) else value
 
 
 def read_forecaster(document: Document, read: Callable[[Document], Any]) -> Forecaster:
     forecaster, series = Forecaster(**document["parameters"]), _series(document["series"])
     forecaster.series_, forecaster.notes_ = series, []
-    forecaster.indexed_, forecaster.calendar_ = (
-        bool(document["indexed"]),
-        Calendar(**document["calendar"]),
-    )
+    forecaster.indexed_ = bool(document["indexed"])
+    forecaster.calendar_ = Calendar(**document["calendar"])
     check_choice("unit", forecaster.calendar_.unit, UNITS)
     check_number("step", forecaster.calendar_.step, 0, above=True)
-    forecaster.encoder_ = read_encoder(document["inputs"], len(series.driver_names))
+    forecaster.encoder_ = read_encoder(
+        from_plain(document["inputs"], list[SavedInput] | None), len(series.driver_names)
+    )
     forecaster.dynamics_ = dynamics = _dynamics(document["dynamics"], read)
     n_inputs = len(dynamics.names(series))
     fits = n_inputs == getattr(dynamics.network, "n_features_in_", n_inputs)
@@ -79,7 +90,7 @@ def read_forecaster(document: Document, read: Callable[[Document], Any]) -> Fore
 
 def _series(saved: Document) -> Series:
     y, drivers = (np.array(saved[key], np.float64) for key in ("y", "drivers"))
-    names = read_texts(saved, "driver_names", None)
+    names = from_plain(saved["driver_names"], list[str])
     holds = y.ndim == 1 and drivers.shape[1:] == (len(names),) and 0 < len(y) <= len(drivers)
     require(
         "The series' shapes", (y.shape, drivers.shape), holds, "those of its places and drivers"

@@ -6,7 +6,7 @@ import numpy as np
 
 from evonet.calibration.conformal import NORMAL_TAILS
 from evonet.calibration.noise import SCORE
-from evonet.io.storage.values import Document, read_array
+from evonet.io.storage.schema import LARGEST, Document, read_array
 
 
 def _from_version_1(document: Document) -> Document:
@@ -68,4 +68,66 @@ def _scaling(saved: Document) -> Document:
     return saved | {"columns": list(range(len(saved["centre"]))), "transforms": transforms}
 
 
-MIGRATIONS: list[Callable[[Document], Document]] = [_from_version_1]
+def _from_version_2(document: Document) -> Document:
+    """Version 2 had no summary of the rows and no archive, and wrote infinity as null."""
+    region, blend = document["region"], document.get("blend")
+    part = document["parameters"]["algorithm"]
+    if (
+        isinstance(part, dict)
+        and part["name"] == "es"
+        and part["parameters"]["topology_prob"] == 0.3
+    ):
+        part["parameters"]["topology_prob"] = "auto"  # what that default meant
+    if blend and (radial := blend["radial"]):
+        inputs = _keyed_scaling(radial["input_scaling"])
+        radial |= {
+            "distance": {"inputs": inputs, "caps": [*map(_finite, radial["caps"])]},
+            "slopes": np.zeros((len(radial["centres"][0]), len(radial["biases"]))).tolist(),
+            "amplitudes": blend["amplitudes"],
+            "usual_closeness": blend["usual_closeness"],
+        }
+    return document | {
+        "domain": region and region | {"relevances": region["strengths"], "summary": None},
+        "blend": blend and blend | {"biases": [0.0] * len(blend["gains"])},
+        "members": [*map(_member_of_version_2, document["members"])],
+    }
+
+
+def _member_of_version_2(member: Document) -> Document:
+    units, targets = member["units"], _keyed_scaling(member["target_scaling"], " link")
+    sizes = [len(member[key]["centre"]) for key in ("input_scaling", "target_scaling")]
+    limits = {index: unit["limits"] for index, unit in enumerate(units) if unit["limits"]}
+    logged = [k for k, link in targets["transforms"].items() if link["kind"] == "log link"]
+    network = {
+        "structure": [*sizes, [(unit["kind"], unit["sources"]) for unit in units]],
+        "weights": [weight for unit in units for weight in unit["weights"]],
+        "output_activation": member["output_activation"],
+        "inputs": _keyed_scaling(member["input_scaling"]),
+        "targets": targets,
+        "limits": {str(i): [_finite(low, -1), _finite(high)] for i, (low, high) in limits.items()},
+    }
+    log = member | {
+        "history": [{key: _finite(v) for key, v in own.items()} for own in member["history"]],
+        "loss_curve": [*map(_finite, member["loss_curve"])],
+        "least_losses": {str(size): _finite(loss) for size, loss in member["least_losses"]},
+        "attributes": member.get("attributes", {}),
+    }
+    error_models = [
+        spread
+        | {"likelihood": "relative" if str(k) in logged else "absolute"}
+        | {"least_target": _finite(spread["least_target"], -1)}
+        for k, spread in enumerate(member["spreads"])
+    ]
+    return member | {"network": network, "log": log, "error_models": error_models, "formulas": []}
+
+
+def _keyed_scaling(saved: Document, suffix: str = "") -> Document:
+    transforms = {str(t["index"]): t | {"kind": t["kind"] + suffix} for t in saved["transforms"]}
+    return saved | {"transforms": transforms}
+
+
+def _finite(value: float | None, sign: int = 1) -> float:
+    return sign * LARGEST if value is None else value
+
+
+MIGRATIONS: list[Callable[[Document], Document]] = [_from_version_1, _from_version_2]

@@ -4,55 +4,75 @@ import math
 import textwrap
 from collections import Counter
 from itertools import count, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from evonet.core.scaling import Log, LogTarget, Step, Warp
+from evonet.core.network import Network
+from evonet.core.scaling import Log, LogLink, Rectifier, Step, Warp, WarpLink
 from evonet.core.structure import BIAS, Unit
-from evonet.estimators.results import Fit
-from evonet.io.exporting.precision import Precision, rounded
-from evonet.model import Model
+from evonet.core.units import UNITS
+from evonet.estimators.precision import Precision, noise_of, rounded
+from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit, Formula
 
 _WIDTH = 88
 _LONGEST_INLINE = 64  # a longer term gets a name and a line of its own
 _MOST_FOLDED_EXPONENT = 60
-_TEMPLATES = {"gaussian": "exp(-({0})^2)", "square": "({0})^2", "relu": "max({0}, 0)"}
 _LEGEND = {
-    "softplus(": "softplus(z) is log(1 + exp(z)).",
-    "logistic(": "logistic(z) is 1 / (1 + exp(-z)).",
+    **{f"{name}(": kind.legend for name, kind in UNITS.items() if kind.legend},
     "log(": "log is the natural logarithm.",
     "[": "A condition in [ ] is 1 if it holds, and else 0.",
 }
 
 
-def to_text(model: Model) -> str:
-    fits, letter = model.predictor.fits, _unused_letter(model)
-    fit, n_outputs = fits[0], model.networks[0].structure.n_outputs
-    if model.classes:
-        names = [f"score({_name(label)})" for label in model.classes[-n_outputs:]]
-    else:
-        names = [_name(name) for name in model.target_names]
-    lines = _ensemble_heading(model) if len(fits) > 1 else []
-    for number, (member, share) in enumerate(zip(fits, model.predictor.shares, strict=True), 1):
-        lines += [f"# Network {number}, with a share of {share:.3g}:"] * (len(fits) > 1)
-        lines += _Writer(model, member, letter).lines(names)
-    notes = [note for sign, note in _LEGEND.items() if any(sign in line for line in lines)]
-    if model.classes:
-        notes.insert(0, _probabilities(fit, names))
-    if any(network.limits or network.targets.transforms for network in model.networks):
-        notes.append("Far outside the training rows, the model limits its powers and products.")
+class Labels(NamedTuple):
+    """What the user calls things."""
+
+    # For each feature, its input's name, and the level that it marks; or True if it marks a gap.
+    features: list[tuple[str, str | bool | None]]
+    targets: list[str]
+    classes: list[Any]
+    ranges: np.ndarray  # (2, features)
+    fills: dict[str, Any] = {}  # what a missing value counts as, where a feature marks those
+
+
+def to_text(predictor: Predictor, labels: Labels) -> str:
+    fits, lines = predictor.fits, _ensemble_heading(predictor, labels)
+    for number, (fit, share) in enumerate(zip(fits, predictor.shares, strict=True), 1):
+        if share:
+            lines += [f"# Network {number}, with a share of {share:.3g}:"] * (len(fits) > 1)
+            lines += _Writer(fit.network, noise_of(fit), labels).lines()
+    notes = _probabilities(fits[0], labels) if labels.classes else []
+    notes += [note for sign, note in _LEGEND.items() if any(sign in line for line in lines)]
+    notes += [
+        f"Where {_name(name)} is missing, it counts as {_name(fill)}."
+        for name, fill in labels.fills.items()
+        if any(f"[{_name(name)} is missing]" in line for line in lines)
+    ]
     return "\n".join([*lines, *(f"# {note}" for note in notes)]) + "\n"
 
 
-def _ensemble_heading(model: Model) -> list[str]:
-    blend, mean = model.predictor.blend, "the mean of these networks, weighted by their shares"
+def formula_table(fit: Fit, labels: Labels) -> pd.DataFrame:
+    noise, rows = noise_of(fit), []
+    for network, error, k, chosen in fit.formulas or [Formula(fit.network, np.nan, chosen=True)]:
+        own = slice(None) if network.structure.n_outputs == len(noise) else slice(k, k + 1)
+        lines = _Writer(network, noise[own], labels._replace(targets=labels.targets[own])).lines()
+        rows.append(
+            (labels.targets[k], network.structure.n_weights, error, chosen, "\n".join(lines))
+        )
+    return pd.DataFrame(rows, columns=["target", "n_weights", "error", "chosen", "formula"])
+
+
+def _ensemble_heading(predictor: Predictor, labels: Labels) -> list[str]:
+    blend, mean = predictor.blend, "the mean of these networks, weighted by their shares"
     if blend is None:
-        return [f"# The prediction is {mean}."]
-    gains = ", ".join(f"{gain:.3g}" for gain in blend.gains[: 1 if model.classes else None])
+        return [f"# The prediction is {mean}."] * (len(predictor.fits) > 1)
+    gains = ", ".join(f"{gain:.3g}" for gain in blend.gains[: 1 if labels.classes else None])
     text = (
         f"A class's final score is {gains} times the logarithm of its probability under {mean}."
-        if model.classes
+        if labels.classes
         else f"The prediction is {gains} times {mean}."
     )
     if blend.radial:
@@ -73,24 +93,27 @@ class _Node(NamedTuple):
 
 
 class _Writer:
-    def __init__(self, model: Model, fit: Fit, letter: str) -> None:
-        self.model, self.network, self.letter = model, fit.network.compact, letter
-        self.precision = Precision.of(fit, model.estimator.input_range_)
+    def __init__(self, network: Network, noise: np.ndarray, labels: Labels) -> None:
+        self.network, self.labels, self.letter = network.compact, labels, _unused_letter(labels)
+        self.precision = Precision.of(self.network, noise, labels.ranges)
         self.nodes = [_Node("1"), *map(self._input, range(self.network.structure.n_inputs))]
         self.definitions: list[str] = []
 
-    def lines(self, names: list[str]) -> list[str]:
-        structure, results = self.network.structure, []
+    def lines(self) -> list[str]:
+        structure, results, classes = self.network.structure, [], self.labels.classes
+        scores = [f"score({_name(label)})" for label in classes[-structure.n_outputs :]]
+        names = scores or [*map(_name, self.labels.targets)]
         uses = Counter(source for unit in structure.units for source in set(unit.sources))
         for index, (node, unit, weights) in enumerate(structure.walk(self.network.weights)):
             if index >= structure.n_hidden:
                 results += self._output(index, unit, weights, names[index - structure.n_hidden])
                 continue
-            made = (
-                self._product(index, unit)
-                if unit.kind == "product"
-                else self._hidden(index, unit, weights)
-            )
+            product = unit.kind == "product"
+            made = self._product(index, unit) if product else self._hidden(index, unit, weights)
+            if limits := self.network.limits.get(index):
+                top = (limits[1] if product else UNITS[unit.kind].value(limits[1])) / made.factor
+                text = f"min({made.text}, {top:.6g})"
+                made = made._replace(text=f"max({text}, {-top:.6g})" if product else text)
             if uses[node] > 1 or len(made.text) > _LONGEST_INLINE:
                 made = made._replace(text=self._define(made.text))
             self.nodes.append(made)
@@ -103,8 +126,9 @@ class _Writer:
 
     def _input(self, index: int) -> _Node:
         inputs = self.network.inputs
-        name, level = self.model.feature_labels[inputs.columns[index]]
-        text, base = _name(name) if level is None else f"[{_name(name)} = {_name(level)}]", ""
+        name, level = self.labels.features[inputs.columns[index]]
+        state = "is missing" if level is True else f"= {_name(level)}"
+        text, base = _name(name) if level is None else f"[{_name(name)} {state}]", ""
         transform = inputs.transforms.get(index)
         if isinstance(transform, Log):
             text, base = f"log({text})", text
@@ -135,7 +159,7 @@ class _Writer:
         (constant, terms), step = self._sum(index, unit, weights), self.precision.step(index)
         if unit.kind == "exp" and abs(constant) < _MOST_FOLDED_EXPONENT:
             return _Node(_exponential(terms), math.exp(constant))
-        template = _TEMPLATES.get(unit.kind, unit.kind + "({0})")
+        template = UNITS[unit.kind].printed
         if len(terms) != 1:
             return _Node(template.format(_written(rounded(constant, step, 0), terms)))
         ((gain, node),) = terms
@@ -152,11 +176,8 @@ class _Writer:
             slope = power * node.factor * self.precision.values[others].prod(axis=0)
             text = _less(node.text, rounded(node.centre, self.precision.step(index, slope), 0))
             if power > 1:
-                text = (
-                    f"({text})^{power}"
-                    if text == node.text and not text.isidentifier()
-                    else f"{text}^{power}"
-                )
+                bare = text == node.text and not text.isidentifier()
+                text = f"({text})^{power}" if bare else f"{text}^{power}"
             texts.append(text)
             factor *= node.factor**power
         return _Node(" * ".join(texts), factor)
@@ -164,32 +185,49 @@ class _Writer:
     def _output(self, index: int, unit: Unit, weights: np.ndarray, name: str) -> list[str]:
         network, k = self.network, index - self.network.structure.n_hidden
         scale, centre = network.targets.scale[k], network.targets.centre[k]
-        squashed = network.output_activation == "logistic" and not self.model.classes
+        squashed = network.output_activation == "logistic" and not self.labels.classes
         gain, offset = (1.0, 0.0) if squashed else (scale, centre)
         constant, terms = self._sum(index, unit, weights, gain, offset)
-        step, transform = gain * self.precision.step(index), network.targets.transforms.get(k)
-        if isinstance(transform, LogTarget) and abs(constant) < _MOST_FOLDED_EXPONENT:
-            factor = rounded(math.exp(constant), step * math.exp(constant), 1 if terms else 3)
-            rest = f" * {_exponential(terms)}" if terms else ""
-            return [_wrapped(f"{name} = {_number(factor)}{rest}")]
+        step, link = gain * self.precision.step(index), network.targets.transforms.get(k)
         text = _written(rounded(constant, step, 0 if terms else 3), terms)
         if squashed:
             text = _written(centre, [(scale, _Node(f"logistic({self._define(text)})"))])
-        if isinstance(transform, LogTarget):
-            text = f"exp({text})"
-        elif warp := transform:
-            text = _written(
-                warp.origin, [(warp.gain * warp.width, _Node(f"sinh({self._define(text)})"))]
-            )
+        match link:
+            case LogLink(ceiling):
+                text = f"exp({text})"
+                if abs(constant) < _MOST_FOLDED_EXPONENT:
+                    factor = rounded(
+                        math.exp(constant), step * math.exp(constant), 1 if terms else 3
+                    )
+                    text = _number(factor) + (f" * {_exponential(terms)}" if terms else "")
+                if (
+                    self.precision.values[-network.structure.n_outputs + k].max() * scale + centre
+                    > ceiling
+                ):
+                    text = f"min({text}, {math.exp(ceiling):.6g})"
+            case Rectifier(floor, 0):
+                text = f"max({text}, {_number(floor)})"
+            case Rectifier(_, width):
+                text = f"{_number(width)} * softplus(({text}) / {_number(width)})"
+            case WarpLink(origin, width, _, factor):
+                text = _written(origin, [(factor * width, _Node(f"sinh({self._define(text)})"))])
         return [_wrapped(f"{name} = {text}")]
 
 
-def _probabilities(fit: Fit, names: list[str]) -> str:
+def _probabilities(fit: Fit, labels: Labels) -> list[str]:
     if fit.network.output_activation == "softmax":
-        return "The probability of a class is exp(its score), over the sum of that for all classes."
-    if len(names) == 1:
-        return f"The probability of that class is 1 / (1 + exp(-{names[0]}))."
-    return "The class with the highest score is predicted."
+        rule = "The probability of a class is exp(its score), over the sum of that for all classes."
+    elif fit.network.structure.n_outputs == 1:
+        rule = (
+            f"The probability of that class is 1 / (1 + exp(-score({_name(labels.classes[1])})))."
+        )
+    else:
+        return ["The class with the highest score is predicted."]
+    return [
+        rule,
+        f"A probability below {fit.least_probability:.3g} is raised to that, "
+        "and all are scaled to add up to 1.",
+    ]
 
 
 def _exponential(terms: list[tuple[float, _Node]]) -> str:
@@ -227,9 +265,9 @@ def _name(name: object) -> str:
     return "`" + "".join(c if c.isprintable() and c != "`" else "?" for c in text) + "`"
 
 
-def _unused_letter(model: Model) -> str:
+def _unused_letter(labels: Labels) -> str:
     """To name the hidden units with."""
-    stems = {str(name).rstrip("0123456789") for name in [*model.input_names, *model.target_names]}
+    stems = {str(name).rstrip("0123456789") for name in [*dict(labels.features), *labels.targets]}
     return next(letter for n in count(1) if (letter := "h" * n) not in stems)
 
 

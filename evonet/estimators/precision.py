@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evonet.core.likelihoods.normal import Normal
+from evonet.core.network import Network
 from evonet.core.objective import Objective, TrainingSet
 from evonet.core.rows import Rows
-from evonet.core.scaling import Warp
+from evonet.core.scaling import WarpLink
 from evonet.estimators.results import Fit
 
 _SHARE_OF_NOISE = 0.1  # for all the rounding together, which then adds half a percent to the error
@@ -23,28 +25,17 @@ class Precision(NamedTuple):
     effects: np.ndarray  # of each unit's argument on the outputs, at each probe, in allowances
 
     @classmethod
-    def of(cls, fit: Fit, ranges: np.ndarray) -> Precision:
+    def of(cls, network: Network, noise: np.ndarray, ranges: np.ndarray) -> Precision:
         """The effects are measured at random points within the inputs' ranges."""
-        network = fit.network.compact
         structure, probes = network.structure, _probes(ranges)
-        rows = Rows(
-            network.inputs.apply(probes),
-            np.zeros((len(probes), structure.n_outputs)),
-            np.ones(len(probes)),
-        )
-        objective = Objective(TrainingSet(rows, "squared_error", "identity"), structure)
-        values, reach = (part[..., : len(probes)] for part in objective.trace(network.weights))
-        # Where a limit acts, the point is unlike any real row, and would ask for needless digits.
-        usual = np.isclose(values, network.values(probes)).all(axis=0)
-        usual |= usual.sum() < _N_PROBES / 16
+        targets = np.zeros((len(probes), structure.n_outputs))
+        rows = Rows(network.inputs.apply(probes), targets, np.ones(len(probes)))
+        objective = Objective(TrainingSet(rows, Normal(network.targets)), structure)
+        values, jacobian = objective.trace(network.weights)
         # Rounding to a step leaves an error of step/√12, and the errors add up in squares.
-        allowances = (
-            _SHARE_OF_NOISE
-            * _noise(fit)
-            * math.sqrt(12 / (structure.n_weights + structure.n_hidden))
-        )
-        effects = np.abs(reach[..., usual] / allowances[:, None, None]).max(axis=0)
-        return cls(values[:, usual], effects)
+        count = structure.n_weights + structure.n_hidden
+        allowances = _SHARE_OF_NOISE * noise * math.sqrt(12 / count)
+        return cls(values, np.abs(jacobian / allowances[:, None, None]).max(axis=0))
 
     def step(self, unit: int, factor: np.ndarray | float = 1.0) -> float:
         """For a number that is multiplied by this factor in the unit's argument."""
@@ -61,17 +52,17 @@ def rounded(value: float, step: float, least_digits: int = 2) -> float:
     return float(f"{value:.{min(max(digits, least_digits), 16)}g}")
 
 
-def _noise(fit: Fit) -> np.ndarray:
+def noise_of(fit: Fit) -> np.ndarray:
     """In each output's sum, where it is least."""
     network = fit.network
-    if not fit.spreads:
+    if fit.classifies:
         return np.full(network.structure.n_outputs, _LOGIT_NOISE)
-    if any(isinstance(own, Warp) for own in network.targets.transforms.values()):
+    if any(isinstance(own, WarpLink) for own in network.targets.transforms.values()):
         # The noise is in the user's units, and the sum is not.
         return np.full(network.structure.n_outputs, 0.01)
     least = [
-        spread.noise * np.exp(sum(term.values.min() for term in spread.noise_terms))
-        for spread in fit.spreads
+        model.noise * np.exp(sum(term.values.min() for term in model.noise_terms))
+        for model in fit.error_models
     ]
     return np.clip(least / network.targets.scale, _LEAST_NOISE, 1)
 

@@ -1,0 +1,110 @@
+"""Projection: a network learns from a better model, on many more rows than were measured.
+
+A label says little, so a search on labels alone stops short. The *reference* is the winner,
+blended with a radial layer. It predicts better, but it holds the rows and has no formula. Networks
+of several lengths are fitted to its probabilities on made-up rows (Piironen and Vehtari 2017).
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import rel_entr
+
+from evonet.core.draft import Draft
+from evonet.core.network import Network
+from evonet.core.prior import Hyperparameters
+from evonet.core.refiners import LM, Descent
+from evonet.core.rows import Rows, each_class
+from evonet.core.structure import BIAS, Structure
+from evonet.ensemble.radial import RadialLayer
+from evonet.estimators.blending import blend_of
+from evonet.estimators.predictor import Predictor
+from evonet.estimators.results import Fit, Formula, Tested
+from evonet.evolve.config import Config
+from evonet.evolve.graph.founders import Plans
+from evonet.evolve.problem import Problem
+
+_MOST_CENTRES = 2048
+_N_MADE_UP, _N_CHECKS, _NEIGHBOURS = 3000, 1000, 10
+_FEW_LEVELS = 12  # an input with no more keeps to its own values
+_ROW_WEIGHT = 3.0  # of a probability, against a label
+_LAYERS = 12, 48  # the units of each student
+_STEPS = 60
+_STANDARD_ERRORS = 0.5  # by which a shorter network may be worse than the best
+_LEAST_GAIN = 0.03  # of the log-loss; a smaller one is not worth a longer formula
+
+
+def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.Generator) -> Fit:
+    """The shortest network that is not measurably worse than the best. It may be the winner."""
+    if not (students := list(_students(problem, rng))):
+        return tested.fit
+    fit, (blend, held_outputs) = tested.fit, blend_of(problem, [tested], config, _MOST_CENTRES)
+    if blend.radial is None:
+        return fit
+    held = problem.rows.take(tested.held.rows[: len(held_outputs)])
+    ours, theirs = (
+        -np.log((each_class(held.targets) * fit.finished(own[: len(held_outputs)])).sum(axis=1))
+        for own in (tested.outputs, held_outputs)
+    )
+    lead = float(np.average(ours - theirs, weights=held.sample_weight))
+    tolerance = _STANDARD_ERRORS * np.std(ours - theirs) / np.sqrt(len(ours))
+    tolerance, lead = max(tolerance, _LEAST_GAIN * ours.mean()), lead + tested.held.optimism
+    if lead <= tolerance:
+        return fit
+
+    real = problem.rows.inputs[: 2 * _MOST_CENTRES]
+    X = np.vstack([_made_up(real, blend.radial, max(_N_MADE_UP, len(real)) + _N_CHECKS, rng), real])
+    chances = Predictor([fit], None, blend).outputs(X)
+
+    def divergence(network: Network) -> float:
+        """From the reference, on rows that the network has not been fitted to."""
+        outputs = fit.finished(network.predict(X[:_N_CHECKS]))
+        return float(rel_entr(chances[:_N_CHECKS], outputs).sum()) + 1e-12
+
+    targets, weights = chances[:, -problem.n_outputs :], np.full(len(X), _ROW_WEIGHT)
+    lessons = problem.revised(rows=Rows(X, targets, weights).take(slice(_N_CHECKS, None)))
+    winner, whole_way = next(own for own in fit.formulas if own.chosen), divergence(fit.network)
+    candidates = [winner._replace(chosen=False)]
+    for structure, start in students:
+        network = _trained(lessons, structure, start, config)
+        # It gains as much of the reference's lead as it has come of the way there.
+        gain = lead * (1 - divergence(network) / whole_way)
+        candidates.append(Formula(network, max(winner.error - gain, 0.0)))
+    least = min(own.error for own in candidates)
+    good = (own for own in candidates if own.error <= least + tolerance)
+    best = min(good, key=lambda own: (own.n_weights, own.error))
+    return fit.with_formulas(best, candidates)
+
+
+def _made_up(X: np.ndarray, layer: RadialLayer, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each input goes part of the way from a row to one of its neighbours (Buciluă et al. 2006)."""
+    starts, n = rng.permutation(count) % len(X), min(_NEIGHBOURS, len(layer.centres) - 1)
+    nearest = layer.nearest(X, n + 1)
+    ends = layer.centres[nearest[starts, rng.integers(n + 1, size=count)]]
+    shares = rng.normal(0.25, 0.5, ends.shape)
+    stepped = np.array([len(np.unique(column)) <= _FEW_LEVELS for column in X.T])
+    shares[:, stepped] = shares[:, stepped] > 0.5
+    return (X[starts] + shares * (ends - X[starts])).clip(X.min(axis=0), X.max(axis=0))
+
+
+def _students(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
+    plans = Plans(problem)
+    for size in _LAYERS:
+        plans.draft = Draft(len(problem.input_scaling.centre))
+        units = [plans.unit([BIAS, *plans.logs]) for _ in range(size)]
+        for _ in range(problem.n_outputs):
+            plans.draft.add_output(dict.fromkeys([BIAS, *units], 0.0))
+        structure, _ = plans.draft.finish()
+        if problem.bounds.allow(structure):
+            yield structure, structure.initial_deviations * rng.standard_normal(structure.n_weights)
+
+
+def _trained(lessons: Problem, structure: Structure, start: np.ndarray, config: Config) -> Network:
+    likelihood = replace(lessons.likelihoods[0], dependence=None)
+    descent = Descent(
+        lessons.objective(structure, likelihood), start, Hyperparameters.first(likelihood), _STEPS,
+        out_of_time=lambda: config.seconds_left < 0, wide=True,
+    )  # fmt: skip
+    LM().refine(descent)
+    return lessons.network(descent.weights, structure)

@@ -1,0 +1,134 @@
+"""What a model file holds. msgspec checks its types, here and in the classes that these name."""
+
+import sys
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from evonet.calibration.domain import Summary
+from evonet.calibration.intervals import ErrorModel
+from evonet.checks import require
+from evonet.core.network import Network
+from evonet.core.structure import BIAS, Structure, Unit
+from evonet.core.units import UNITS
+from evonet.ensemble.blend import Blend
+
+LARGEST = sys.float_info.max  # JSON has no infinity, and this stands for it
+type Document = dict[str, Any]
+type Count = Annotated[int, Meta(ge=0, lt=2**62)]
+
+
+class SavedInput(Struct):
+    name: str
+    fill: float | str
+    levels: tuple[str, ...]
+    marked: bool = False
+
+
+class SavedLog(Struct):
+    loss: float
+    stop_reason: str
+    history: list[dict[str, int | float]]
+    loss_curve: list[float]
+    n_evaluations: Count
+    n_steps: Count
+    least_losses: dict[int, float]
+    attributes: dict[Annotated[str, Meta(pattern="^[a-z][a-z_]*_$")], np.ndarray]
+
+
+class SavedFormula(Struct):
+    network: Network | None  # None for the member's own
+    error: float
+    target: Count
+    chosen: bool
+
+
+class Member(Struct):
+    network: Network
+    topology: str
+    log: SavedLog
+    error_models: list[ErrorModel]
+    formulas: list[SavedFormula]
+    temperature: float
+    least_probability: Annotated[float, Meta(ge=0, le=1)]
+    suspects: list[Count]
+    outliers: list[Count]
+    skills: list[float]
+    seed: int | None
+
+
+class SavedDomain(Struct):
+    relevances: np.ndarray
+    summary: Summary | None
+    inputs: np.ndarray | None = None  # these two are training rows
+    targets: np.ndarray | None = None
+
+
+class SavedModel(Struct):
+    task: str
+    parameters: Document
+    own_code: dict[str, str]
+    steps: list[str] | None
+    inputs: list[SavedInput] | None
+    feature_names: list[str] | None
+    feature_range: np.ndarray
+    whole_features: list[bool]
+    target_names: list[str] | None
+    classes: list[str | bool | int | float] | None
+    domain: SavedDomain | None
+    members: Annotated[list[Member], Meta(min_length=1)]
+    blend: Blend | None
+
+
+def to_plain(value: Any) -> Any:
+    """In JSON's own types."""
+    return msgspec.to_builtins(value, str_keys=True, enc_hook=_encode)
+
+
+def from_plain(value: Any, kind: Any) -> Any:
+    return msgspec.convert(value, kind, str_keys=True, dec_hook=_decode)
+
+
+def read_array(saved: Document, key: str, *shape: int | None) -> np.ndarray:
+    """Of this shape, where None is any length."""
+    array = np.array(saved[key])
+    fits = array.ndim == len(shape) and all(
+        map(lambda n, m: n in (None, m), shape, array.shape, strict=False)
+    )
+    if not (fits and array.size and array.dtype.kind in "bif" and np.isfinite(array).all()):
+        raise ValueError(f"{key!r} must hold finite numbers in the shape {shape}.")
+    return array.astype(np.float64)
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Structure):
+        return [value.n_inputs, value.n_outputs, value.units]
+    return (np.minimum(value, LARGEST) if value.dtype.kind == "f" else value).tolist()
+
+
+def _decode(kind: type, value: Any) -> Any:
+    if kind is Structure:
+        return _structure(*msgspec.convert(value, tuple[Count, Count, list[Unit]]))
+    if value is None:  # for a field that may be null; anywhere else msgspec then refuses it
+        return None
+    array = np.array(value)
+    if array.dtype.kind not in "if" or not np.isfinite(array).all():
+        raise ValueError("An array must hold finite numbers")
+    if array.dtype.kind == "i" or not array.size:  # an empty one may be of places
+        return array.astype(np.intp)
+    return np.where(array == LARGEST, np.inf, array)
+
+
+def _structure(n_inputs: int, n_outputs: int, units: list[Unit]) -> Structure:
+    """The kernels check no index, so each is checked here."""
+    n_hidden = len(units) - n_outputs
+    require("The number of outputs", n_outputs, 0 < n_outputs <= len(units), "among the units")
+    for index, (kind, sources) in enumerate(units):
+        kinds = [*UNITS, "product"] if index < n_hidden else ["identity"]
+        require("A unit's kind", kind, kind in kinds, f"one of {kinds}")
+        earlier = set(sources) <= set(range(n_inputs + 1 + min(index, n_hidden)))
+        enough = len(sources) > 1 and BIAS not in sources if kind == "product" else bool(sources)
+        require("A unit's sources", sources, earlier and enough, "earlier nodes")
+    return Structure(n_inputs, n_outputs, units)
