@@ -18,7 +18,8 @@ from evonet.evolve.problem import row_weights
 class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     """A small neural network classifier whose structure and weights are found by evolution.
 
-    Its parameters and attributes are those of ``EvoMLPRegressor``, but for these.
+    Its parameters and attributes are those of ``EvoMLPRegressor``, but for these. It has no
+    ``noise`` or ``robust``.
 
     Parameters
     ----------
@@ -28,6 +29,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     output_activation : {"auto", "softmax", "logistic", "identity"}
         "auto" is softmax for the log-loss of more than two classes, and else logistic.
     class_weight : dict, "balanced" or None
+        Under log-loss, each class's odds are multiplied by its weight after the fit.
 
     Attributes
     ----------
@@ -96,7 +98,7 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Find the network. With ``groups``, the probabilities are calibrated for a new group."""
+        """Find the network. With ``groups``, the formula and probabilities are for a new group."""
         return self._fit(X, y, sample_weight, groups)
 
     def predict_proba(self, X: Any) -> np.ndarray:

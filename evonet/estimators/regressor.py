@@ -30,8 +30,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         1 to 10 for layers. A graph gets none, or as many as the table shows that it needs.
     topology : {"auto", "graph", "layers"}
         A graph may have any links, and mix kinds of unit. "auto" is a graph under the default
-        method. It is dense layers if you name one size, a classic operator, or another algorithm
-        (but "es"), refiner, hybrid or ``alpha``.
+        method. It is dense layers if you name one size, a classic operator or encoding, or another
+        algorithm (but "es"), refiner, hybrid or ``alpha``.
     activation : "auto" or a kind of unit
         "tanh", "logistic", "relu", "softplus", "gaussian", "exp", "square" or "sin" allows that
         kind alone. Under "auto" a graph mixes kinds, and has products too; layers use tanh.
@@ -46,13 +46,17 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     alpha : float or "auto"
         The penalty ½·alpha·|w|² on the summed error. "auto" is Bayesian under "lm".
     warp : "auto" or None
-        Let a graph use the logarithm of an input, a milder warp of it, or steps in it; and the
-        logarithm of a target that spans decades, if its noise is a share of its value.
+        Let a graph use the logarithm of an input, a milder warp of it, or steps in it. None also
+        makes ``noise="auto"`` absolute.
     loss : "squared_error"
     output_activation : {"auto", "identity", "logistic"}
         A logistic output leaves targets in [0, 1] as they are, and scales others to [0.1, 0.9].
+    noise : {"auto", "absolute", "relative"}
+        Whether the noise has one size (normal), or is a share of a positive target (log-normal).
+        Under "auto" the search of a graph decides, and an amount with many zeros is taken as
+        censored at zero (Tobit). For layers, "auto" is absolute.
     robust : bool
-        Leave out rows whose targets are gross errors; ``outliers_`` lists them. It takes two fits.
+        Allow noise with heavy tails (Student's t), under which gross errors have almost no pull.
     population_size, n_generations : int or "auto"
     n_iter_no_change : int, "auto" or None
         Stop after this many generations without progress. None never stops for that.
@@ -62,15 +66,16 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         Stop training after about this many seconds.
     n_ensemble : int
         The number of networks whose predictions are combined. 8 is a good choice for accuracy.
-    blend : "auto" or None
+    blend : {"auto", "networks"} or None
         "auto" weights an ensemble's graphs by their held-out errors, and adds a layer of radial
-        units where that helps. That layer holds training rows, and so do its exports. None gives
-        the plain mean of whole searches; so do dense layers, and ``max_weights``.
+        units where that helps. That layer holds training rows, so ``save`` and ``export`` then
+        need ``with_rows=True``. "networks" adds no layer. None gives the plain mean of whole
+        searches; so do dense layers, and ``max_weights``.
     calibration : "auto", "forward", int or None
-        How the intervals and probabilities are calibrated. None estimates the held-out errors
-        from the one fit. A number repeats the whole search on so many folds. "auto" repeats it
-        where the estimate can fail: with ``groups``, with many repeated settings, and with fewer
-        than two rows for each input. "forward" tests on later rows, or on later ``groups``.
+        Where the held-out residuals come from, which calibrate the intervals and probabilities.
+        None estimates them from the one fit. "auto" does too, but refits the weights on five folds
+        with ``groups`` or many repeated settings. "forward" refits them to test on later rows, or
+        on later ``groups``. A number repeats the whole search on so many folds.
     warm_start : bool
         Go on from the last fit's population.
     callback : callable or None
@@ -83,6 +88,15 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
 
     Attributes
     ----------
+    formula_ : str
+        The text of ``export(model, "text")``.
+    formulas_ : DataFrame
+        The best formulas by length: ``target``, ``n_weights``, the ``error`` to expect (RMSE or
+        log-loss), whether it was ``chosen``, and the ``formula``. An ensemble shows its first
+        member's.
+    noise_ : list of str
+        Each target's likelihood: "absolute", "relative", "zero-censored", "heavy-tailed" or
+        "relative, heavy-tailed".
     topology_ : str
     hidden_size_ : int
         All the hidden units. A line has none, and a product counts as one.
@@ -103,9 +117,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         ``n_iter_`` counts the refiner's steps.
     stop_reason_ : str
     suspects_, outliers_ : ndarray
-        The rows whose targets the other rows cannot explain, and those that ``robust`` left out.
-    region_ : Domain
-        Up to 2,048 of the training rows, by which a strange new row is known.
+        The rows whose targets the other rows cannot explain. ``outliers_`` is the same under
+        ``robust``, and else empty.
     estimators_ : list
         An ensemble's members, which carry the attributes above.
     predictor_ : Predictor
@@ -176,8 +189,8 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Find the network. ``y`` may have several columns.
 
-        ``groups`` labels the rows that belong together, such as a batch. The intervals then hold
-        for a new group.
+        ``groups`` labels the rows that belong together, such as a batch. The default search then
+        allows each group an offset, and the formula and the intervals are for a new group.
         """
         return self._fit(X, y, sample_weight, groups)
 
@@ -190,7 +203,7 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         return self._like_y(doubt.outputs), self._like_y(self.predictor_.std(rows, doubt))
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
-        """The lower and the upper bounds between which this share of new measurements will fall."""
+        """Conformal bounds, lower and upper, that hold about this share of new measurements."""
         rows = self._validate_inputs(X)
         doubt = self.predictor_.doubt(rows, unknown_features(X))
         lower, upper = self.predictor_.interval(rows, doubt, level)
