@@ -86,7 +86,7 @@ def compare(
         ("comparison", ComparisonDisplay(result)),
         ("boxes", BoxPlotDisplay(result)),
     ):
-        figure = display.plot_offscreen().figure_
+        figure = display.offscreen()
         files |= {folder / f"{name}.{suffix}": to_image(figure, suffix) for suffix in suffixes}
     spare_inputs(files, table)
     write_files(files)

@@ -17,7 +17,7 @@ def demo(out: options.Folder = None) -> None:
 
     from evonet.files import write_files
     from evonet.plotting import ConvergenceDisplay
-    from evonet.plotting.display import blank_axes, to_png
+    from evonet.plotting.display import to_png
 
     folder, files = output_folder(out, "demo"), {}
     announce_compilation()
@@ -28,10 +28,9 @@ def demo(out: options.Folder = None) -> None:
     for name, task, load, settings in tables:
         note(f"Evolving a network for the {name} table.")
         fitted = _beside_the_mlp(name, task, *load(return_X_y=True, as_frame=True, **settings))
-        axes = blank_axes()
-        axes.set_title(f"{name}: {task}")
-        display = ConvergenceDisplay.from_estimator(fitted, ax=axes)
-        files[folder / f"{name}_convergence.png"] = to_png(display.figure_)
+        figure = ConvergenceDisplay.of(fitted).offscreen()
+        figure.gca().set_title(f"{name}: {task}")
+        files[folder / f"{name}_convergence.png"] = to_png(figure)
     write_files(files)
     say(f"Wrote {' and '.join(map(str, files))}.\nNext, try your own table: evonet fit TABLE")
 

@@ -107,7 +107,7 @@ def _write_front(best: Optimum, folder: Path, model: Path) -> dict[str, str]:
     display, table, figure = FrontDisplay(best), folder / "front.csv", folder / "front.png"
     files = {
         table: csv_file(best.front),
-        figure: to_png(display.plot_offscreen().figure_),
+        figure: to_png(display.offscreen()),
     }
     spare_inputs(files, model)
     write_files(files)

@@ -1,5 +1,6 @@
-"""The figures of a comparison. They need no colour: each method has its own line and marker."""
+"""The figures of a comparison. They need no colour: each method has a different line and marker."""
 
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -7,16 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from evonet.inspection.comparison import Comparison
-from evonet.plotting.display import BLUE, GREY, ORANGE, Display
+from evonet.plotting.display import BLUE, GREY, ORANGE, Display, scale_for
 from evonet.plotting.text import literal
 
-_STYLES = [
-    ("black", "-"),
-    (BLUE, "--"),
-    (ORANGE, "-."),
-    ("#1a8a5a", ":"),
-    ("#a23b8f", (0, (6, 1, 1, 1, 1, 1))),
-]
+_COLOURS = ["black", BLUE, ORANGE, "#1a8a5a", "#a23b8f"]
+_DASHES = ["-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1))]
 _MARKERS = "os^Dxv*P+<h>Xdp1|"
 _WIDE_RANGE = 8  # from the least score to the greatest; past this the axis is logarithmic
 
@@ -39,33 +35,27 @@ class ComparisonDisplay(_OfComparison):
 
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
-        self.n_panels = -(-len(comparison.curves) // len(_STYLES))
+        self.n_panels = ceil(len(comparison.curves) / len(_COLOURS))
         self.size = (8.4, 4.0 if self.n_panels == 1 else 2.6 * self.n_panels)
 
     def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, self.n_panels, 1)
-        self.ax_, curves = self.axes_[0], self.comparison.curves
+        panels, curves = self._panels(self.n_panels, 1), self.comparison.curves
         longest = np.nanmax([1, *(work[-1] for runs in curves.values() for work, _ in runs)])
         for index, (name, runs) in enumerate(curves.items()):
-            number, place = divmod(index, len(_STYLES))
-            panel, (colour, dashes) = self.axes_[number], _STYLES[place]
-            marker = _MARKERS[index % len(_MARKERS)]
+            number, place = divmod(index, len(_COLOURS))
+            panel, colour = panels[number], _COLOURS[place]
             spans = np.array([(work[0], work[-1]) for work, _ in runs])
             start, end = (0, longest) if np.isnan(spans).any() else np.median(spans, axis=0)
             points = np.linspace(start, end, 200)
             losses = [np.interp(points, np.nan_to_num(work), loss) for work, loss in runs]
             low, middle, high = np.quantile(losses, [0.25, 0.5, 0.75], axis=0)
-            marks = {
-                "marker": marker,
-                "markevery": (8 * place, 40),
-                "markerfacecolor": "white",
-            }
-            panel.plot(points, middle, color=colour, linestyle=dashes, label=literal(name), **marks)  # type: ignore[arg-type]
+            (line,) = panel.plot(points, middle, c=colour, ls=_DASHES[place], label=literal(name))
+            line.set(marker=_MARKERS[index % len(_MARKERS)], markevery=(8 * place, 40), mfc="white")
             panel.fill_between(points, low, high, color=colour, alpha=0.13, lw=0)
         measure = "1 − R²" if self.comparison.measure == "RMSE" else "log-loss"
-        for panel in self.axes_[1:]:
+        for panel in panels[1:]:
             panel.sharey(self.ax_)
-        for panel in self.axes_:
+        for panel in panels:
             panel.set(ylabel=f"Training {measure}", yscale="log", xlim=(0, 1.02 * longest))
             panel.autoscale_view()
             _plain_ticks(panel.yaxis)
@@ -83,22 +73,19 @@ class BoxPlotDisplay(_OfComparison):
         self.size = (7.0, 1.0 + 0.33 * len(comparison.table))
 
     def _draw(self, ax: Axes) -> None:
-        runs, measure, names = (
-            self.comparison.runs,
-            self.comparison.measure,
-            self.comparison.table.index,
-        )
+        runs, measure = self.comparison.runs, self.comparison.measure
+        names = self.comparison.table.index
         scores = [runs[measure][runs.method == name] for name in names]
         ax.boxplot(
             scores, orientation="horizontal", tick_labels=[*map(literal, names)], whis=(0, 100),
             widths=0.6, medianprops={"color": "black", "lw": 2}, boxprops={"color": GREY},
         )  # fmt: skip
-        for place, own in enumerate(scores, 1):
-            ax.plot(own, np.full(len(own), place), "o", color=BLUE, ms=3, alpha=0.7)
+        for place, values in enumerate(scores, 1):
+            ax.plot(values, np.full(len(values), place), "o", color=BLUE, ms=3, alpha=0.7)
         ax.invert_yaxis()
         ax.set_xlabel(f"Held-out {measure}; less is better")
         ax.grid(axis="x", alpha=0.3)
-        if runs[measure].max() > _WIDE_RANGE * runs[measure].min() > 0:
+        if scale_for(runs[measure], _WIDE_RANGE) == "log":
             ax.set_xscale("log")
             _plain_ticks(ax.xaxis)
 

@@ -6,10 +6,9 @@ from typing import Any, Self
 import numpy as np
 from deap import tools
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 from sklearn.base import clone
 
-from evonet.plotting.display import BLUE, ORANGE, Display, members_of
+from evonet.plotting.display import Display, members_of, scale_for, whole_ticks
 
 
 class ConvergenceDisplay(Display):
@@ -27,10 +26,14 @@ class ConvergenceDisplay(Display):
     @classmethod
     def from_estimator(cls, estimator: Any, *, name: str = "", ax: Axes | None = None) -> Self:
         """One run, or an ensemble's members. Pass the same ``ax`` again to add another run."""
-        members = members_of(estimator)
-        numbered = [f"{name or 'member'} {i + 1}" for i in range(len(members))]
-        names = numbered if len(members) > 1 else [name]
-        return cls({n: member.history_ for n, member in zip(names, members, strict=True)}).plot(ax)
+        return cls.of(estimator, name).plot(ax)
+
+    @classmethod
+    def of(cls, estimator: Any, name: str = "") -> Self:
+        """Not yet drawn."""
+        histories = [member.history_ for member in members_of(estimator)]
+        numbered = {f"{name or 'member'} {i}": history for i, history in enumerate(histories, 1)}
+        return cls(numbered if len(histories) > 1 else {name: histories[0]})
 
     @classmethod
     def from_estimators(
@@ -51,77 +54,33 @@ class ConvergenceDisplay(Display):
         for index in np.argsort(ranks, kind="stable")[:top]:
             parameters = results["params"][index]
             name = ", ".join(f"{key.split('__')[-1]}={value}" for key, value in parameters.items())
-            fits[name] = (
-                clone(search.estimator).set_params(**clone(parameters, safe=False)).fit(X, y)
-            )
+            candidate = clone(search.estimator).set_params(**clone(parameters, safe=False))
+            fits[name] = candidate.fit(X, y)
         return cls.from_estimators(fits, ax=ax)
 
     def _draw(self, ax: Axes) -> None:
-        self.lines_ = []
         for name, history in self.histories.items():
-            generations, best, mean, sizes = map(
-                np.array, history.select("gen", "best", "mean", "hidden_size")
-            )
+            generations, best, mean, sizes = history.select("gen", "best", "mean", "hidden_size")
             marker = "o" if len(history) < 30 else ""
             label = f"{name} (size {sizes[-1]})".replace("$", r"\$") if name else "best"
             (line,) = ax.plot(generations, best, marker=marker, markersize=4, label=label)
-            colour = line.get_color()
-            ax.plot(
-                generations, mean, "--", color=colour, alpha=0.55, label="_" if name else "mean"
-            )
-            self.lines_.append(line)
+            label = "_" if name else "mean"
+            ax.plot(generations, mean, "--", color=line.get_color(), alpha=0.55, label=label)
             if len(self.histories) == 1:
-                _mark_sizes(ax, generations, best, sizes, colour)
-        values = np.concatenate([line.get_ydata() for line in ax.lines])
-        values = values[np.isfinite(values)]
-        wide = len(values) and values.min() > 0 and values.max() > 20 * values.min()
-        ax.set_yscale("log" if wide else "linear")
+                _mark_sizes(ax, line, sizes)
+        ax.set_yscale(scale_for(np.concatenate([line.get_ydata() for line in ax.lines])))
         ax.set(xlabel="Generation", ylabel="Fitness (lower is better)")
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        named = any(self.histories)
-        ax.legend(
-            title="best (solid), mean (dashed)" if named else None,
-            fontsize="small",
-            title_fontsize="small",
-        )
+        whole_ticks(ax.xaxis)
+        title = "best (solid), mean (dashed)" if any(self.histories) else None
+        ax.legend(title=title, fontsize="small", title_fontsize="small")
 
 
-def _mark_sizes(
-    ax: Axes, generations: np.ndarray, best: np.ndarray, sizes: np.ndarray, colour: Any
-) -> None:
+def _mark_sizes(ax: Axes, line: Any, sizes: list[int]) -> None:
     """Write the size where it changes, as far as there is room."""
     changes, last = np.flatnonzero(np.diff(sizes, prepend=-1)), np.inf
+    style = {"textcoords": "offset points", "fontsize": "small", "color": line.get_color()}
     for index in changes[::-1]:
         if last - index >= len(sizes) / 8:
             text = f"{sizes[index]} unit{'s' * int(sizes[index] != 1)}"
-            point = generations[index], best[index]
-            ax.annotate(
-                text, point, (4, 5), textcoords="offset points", fontsize="small", color=colour
-            )
+            ax.annotate(text, line.get_xydata()[index], (4, 5), **style)
             last = index
-
-
-class LossCurveDisplay(Display):
-    """The best network's training loss: through the generations, then the last refinement."""
-
-    def __init__(self, losses: Sequence[float], n_generations: int) -> None:
-        self.losses, self.n_generations = losses, n_generations
-
-    @classmethod
-    def from_estimator(cls, estimator: Any, *, ax: Axes | None = None) -> Self:
-        member = members_of(estimator)[0]
-        return cls(member.loss_curve_, member.n_generations_).plot(ax)
-
-    def _draw(self, ax: Axes) -> None:
-        end, losses = self.n_generations, self.losses
-        ax.plot(range(end), losses[:end], ".-", color=BLUE, label="search: generations")
-        if len(losses) > end:
-            ax.plot(
-                range(end - 1, len(losses)),
-                losses[end - 1 :],
-                color=ORANGE,
-                label="refinement: steps",
-            )
-        ax.set(xlabel="Generations, then steps", ylabel="Training loss")
-        ax.set_yscale("log" if max(losses) > 20 * min(losses) > 0 else "linear")
-        ax.legend(fontsize="small")

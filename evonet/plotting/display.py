@@ -2,12 +2,15 @@
 
 import io
 import warnings
-from typing import Any, Self
+from math import ceil
+from typing import Any, Literal, Self
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from PIL import Image
 from sklearn.pipeline import Pipeline
 
@@ -33,21 +36,30 @@ class Display:
         use_fallback_fonts(self.figure_)
         return self
 
-    def plot_offscreen(self) -> Self:
-        return self.plot(blank_axes(self.size))
+    def offscreen(self) -> Figure:
+        """Drawn on a figure that pyplot does not know of: no window opens, or needs closing."""
+        return self.plot(Figure(self.size, DPI, layout="constrained").add_subplot()).figure_
 
     def _draw(self, ax: Axes) -> None:
         raise NotImplementedError
 
-    @staticmethod
-    def _panels(ax: Any, count: int, n_columns: int) -> list[Axes]:
-        """Replace the axes with a grid of ``count``."""
-        if count == 1:
-            return [ax]
-        n_columns, figure, place = min(count, n_columns), ax.figure, ax.get_subplotspec()
-        grid = place.subgridspec(-(-count // n_columns), n_columns)
-        ax.remove()
-        return [figure.add_subplot(grid[index]) for index in range(count)]
+    def _panels(self, count: int, n_columns: int) -> list[Axes]:
+        """Replace ``ax_`` with a grid of ``count``, which are ``axes_``."""
+        self.axes_, n_columns = [self.ax_], min(count, n_columns)
+        if count > 1:
+            grid = self.ax_.get_subplotspec().subgridspec(ceil(count / n_columns), n_columns)
+            self.ax_.remove()
+            self.axes_ = [self.figure_.add_subplot(grid[index]) for index in range(count)]
+            self.ax_ = self.axes_[0]
+        return self.axes_
+
+    def _make_room(self, count: int, n_columns: int, height: float) -> None:
+        """Several panels take the whole width, and ``height`` for each line of them."""
+        if count > 1:
+            self.size = (10.0, height * ceil(count / n_columns))
+
+    def _legend_below(self, *entries: Any, **style: Any) -> None:
+        self.figure_.legend(*entries, loc="outside lower center", ncols=4, frameon=False, **style)
 
 
 def members_of(estimator: Any) -> list[EvoMLP]:
@@ -56,9 +68,14 @@ def members_of(estimator: Any) -> list[EvoMLP]:
     return (estimator[-1] if isinstance(estimator, Pipeline) else estimator).members
 
 
-def blank_axes(size: tuple[float, float] = Display.size) -> Axes:
-    """Axes that pyplot does not know of, so no window opens and nothing needs closing."""
-    return Figure(figsize=size, dpi=DPI, layout="constrained").add_subplot()
+def scale_for(values: Any, ratio: float = 20) -> Literal["log", "linear"]:
+    """Logarithmic, if they are positive and the greatest is over ``ratio`` times the least."""
+    finite = np.extract(np.isfinite(values), values)
+    return "log" if len(finite) and finite.max() > ratio * finite.min() > 0 else "linear"
+
+
+def whole_ticks(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def to_image(figure: Figure, suffix: str) -> bytes:

@@ -3,7 +3,6 @@
 from itertools import combinations
 from typing import Any, Self
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from evonet.design import Optimum
@@ -20,18 +19,16 @@ class FrontDisplay(Display):
         self.optimum, self.pairs = optimum, list(combinations(optimum.goals, 2))
         if not self.pairs:
             raise ValueError("A trade-off needs two goals.")
-        if len(self.pairs) > 1:
-            self.size = (10.0, 3.4 * -(-len(self.pairs) // 3))
+        self._make_room(len(self.pairs), 3, 3.4)
 
     @classmethod
     def from_optimum(cls, optimum: Optimum, *, ax: Axes | None = None) -> Self:
         return cls(optimum).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, len(self.pairs), 3)
-        self.ax_, front, x = self.axes_[0], self.optimum.front, self.optimum.x
+        front, x = self.optimum.front, self.optimum.x
         chosen = front.loc[[(front[x.index] == x).sum(axis=1).idxmax()]]
-        for panel, (across, up) in zip(self.axes_, self.pairs, strict=True):
+        for panel, (across, up) in zip(self._panels(len(self.pairs), 3), self.pairs, strict=True):
             bars = panel.errorbar(
                 front[across], front[up], self._margins(up), self._margins(across), "o", color=BLUE,
                 ms=4, ecolor=GREY + "40", elinewidth=0.8,
@@ -39,21 +36,12 @@ class FrontDisplay(Display):
             (star,) = panel.plot(chosen[across], chosen[up], "*", color=ORANGE, ms=15, zorder=3)
             panel.set(xlabel=self._label(across), ylabel=self._label(up))
         unsure = any(self._margins(name) is not None for name in self.optimum.goals)
-        labels = [
-            "settings, with 90% intervals" if unsure else "settings",
-            "the most even compromise",
-        ]
-        self.figure_.legend(
-            [bars, star], labels, loc="outside lower center", ncols=2, frameon=False
-        )
+        dots = "settings, with 90% intervals" if unsure else "settings"
+        self._legend_below([bars, star], [dots, "the most even compromise"])
 
     def _margins(self, name: str) -> Any:
-        front, sides = self.optimum.front, [f"{side}_90_{name}" for side in ("lower", "upper")]
-        return (
-            np.abs(front[sides].to_numpy().T - front[name].to_numpy())
-            if sides[0] in front
-            else None
-        )
+        front, sides = self.optimum.front, [f"lower_90_{name}", f"upper_90_{name}"]
+        return front[sides].sub(front[name], axis=0).abs().T if sides[0] in front else None
 
     def _label(self, name: str) -> str:
         aim = self.optimum.goals[name]

@@ -19,29 +19,19 @@ class ImportanceDisplay(Display):
     ``tables`` has, by target, each input's mean and std, the largest first.
     """
 
-    def __init__(self, tables: dict[str, pd.DataFrame], loss_name: str) -> None:
-        self.tables, self.loss_name = tables, loss_name
-        if len(tables) > 1:
-            self.size = (10.0, 3.6 * -(-len(tables) // 2))
-
-    @property
-    def importances(self) -> pd.DataFrame:
-        """The mean over the targets."""
-        means = pd.concat(self.tables.values()).groupby(level=0).mean()
-        return means.sort_values("mean", ascending=False)
+    def __init__(self, tables: dict[str, pd.DataFrame], classifies: bool) -> None:
+        self.tables, self.loss_name = tables, "log-loss" if classifies else "1 − R²"
+        self._make_room(len(tables), 2, 3.6)
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Self:
         model = Model.of(estimator)
-        tables = dict(
-            zip(model.target_names, importances(model, model.features(X), y), strict=True)
-        )
-        return cls(tables, "log-loss" if model.classes else "1 − R²").plot(ax)
+        tables = importances(model, model.features(X), y)
+        return cls(dict(zip(model.target_names, tables, strict=True)), bool(model.classes)).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, len(self.tables), 2)
-        self.ax_ = self.axes_[0]
-        for panel, (target, table) in zip(self.axes_, self.tables.items(), strict=True):
+        panels = self._panels(len(self.tables), 2)
+        for panel, (target, table) in zip(panels, self.tables.items(), strict=True):
             top = table[:_MOST_BARS][::-1]
             panel.barh(range(len(top)), top["mean"], xerr=top["std"], color=BLUE, ecolor=GREY)
             panel.set_yticks(range(len(top)), [literal(name) for name in top.index])

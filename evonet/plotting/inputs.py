@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from evonet.estimators import EvoMLP
+from evonet.inspection.effects import sample_rows
 from evonet.model import Model
 from evonet.plotting.display import Display
 from evonet.plotting.text import literal
@@ -15,6 +15,20 @@ from evonet.tables.columns import find_column
 
 
 class InputsDisplay(Display):
+    """``fits`` are the model and then its refits; ``names`` are the inputs that are shown."""
+
+    most_inputs: int
+    most_rows: int
+
+    def __init__(
+        self, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
+    ) -> None:
+        features = model.features(X)
+        self.features = features[sample_rows(len(features), self.most_rows)]
+        self.model, self.fits = model, [model, *_comparable(model, refits)]
+        self.names = [find_column(model.input_names, name) for name in inputs or self._strongest()]
+        self._compute(output)
+
     @classmethod
     def from_estimator(
         cls,
@@ -27,40 +41,38 @@ class InputsDisplay(Display):
         ax: Axes | None = None,
     ) -> Self:
         """``output`` chooses one target or class. ``refits`` are models fitted on other rows."""
-        return cls.of(Model.of(estimator), X, inputs, output, refits).plot(ax)
+        return cls(Model.of(estimator), X, inputs, output, refits).plot(ax)
 
-    @classmethod
-    def of(
-        cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
-    ) -> Self:
-        """Computed, and not yet drawn."""
+    def _compute(self, output: Any) -> None:
         raise NotImplementedError
 
+    def _strongest(self) -> list[str]:
+        """The inputs that the model uses most, and at least two if it has two."""
+        count = int(np.clip(np.count_nonzero(self.model.relevances), 2, self.most_inputs))
+        strongest = np.argsort(-self.model.relevances, kind="stable")[:count]
+        return [self.model.input_names[index] for index in sorted(strongest)]
 
-def chosen_inputs(model: Model, inputs: Sequence[str] | None, most: int) -> list[str]:
-    """Those asked for; or else those that the model uses most, and at least two if it has two."""
-    if inputs:
-        return [find_column(model.input_names, name) for name in inputs]
-    count = int(np.clip(np.count_nonzero(model.relevances), 2, most))
-    strongest = np.argsort(-model.relevances, kind="stable")[:count]
-    return [model.input_names[index] for index in sorted(strongest)]
+    def _axis(self, name: str, n_points: int) -> tuple[np.ndarray, np.ndarray]:
+        """A grid of the input's numbers or levels, and where each row stands along it."""
+        index = self.model.input_names.index(name)
+        columns = self.features[:, self.model.spans[index]]
+        if levels := self.model.inputs[index].levels:
+            return np.array(levels, object), columns.argmax(axis=1)
+        return np.linspace(columns.min(), columns.max(), n_points), columns[:, 0]
+
+    def _margins(self) -> np.ndarray:
+        """From each row's prediction to the ends of its 90% interval: (2, rows, targets)."""
+        doubt = self.model.predictor.doubt(self.features)
+        return self.model.predictor.interval(self.features, doubt) - doubt.outputs
 
 
-def comparable(model: Model, refits: Sequence[Any]) -> list[Model]:
+def _comparable(model: Model, refits: Sequence[Any]) -> list[Model]:
     """Those that have the model's features and classes; a part of a table may lack some."""
 
     def layout(view: Model) -> tuple[list[Any], list[Any]]:
         return [item.levels for item in view.inputs], view.classes
 
-    views = [view for view in map(Model.of, refits) if isinstance(view.estimator, EvoMLP)]
-    return [view for view in views if layout(view) == layout(model)]
-
-
-def input_places(model: Model, features: np.ndarray, name: str) -> np.ndarray:
-    """Where each row stands on this input's axis."""
-    index = model.input_names.index(name)
-    own = features[:, model.spans[index]]
-    return own.argmax(axis=1) if model.inputs[index].levels else own[:, 0]
+    return [view for view in map(Model.of, refits) if layout(view) == layout(model)]
 
 
 def label_axis(axis: Any, name: str, values: np.ndarray) -> np.ndarray:

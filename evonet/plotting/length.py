@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from evonet.inspection.validation import validate
 from evonet.model import Model
@@ -28,18 +27,14 @@ class LengthDisplay(Display):
 
     def _draw(self, ax: Axes) -> None:
         errors = self.scores["RMSE" if "RMSE" in self.scores else "log-loss"]
-        ax.plot(
-            errors,
-            "o-",
-            color=BLUE,
-            label="the best formula within this length" if len(errors) > 1 else "_",
-        )
+        label = "the best formula within this length" if len(errors) > 1 else "_"
+        ax.plot(errors, "o-", color=BLUE, label=label)
         ax.plot(errors[-1:], "*", color=ORANGE, markersize=14, label="this model")
         for length, error in errors.items():
             ax.annotate(f"{error:.3g}", (length, error), (6, 6), textcoords="offset points")
         ax.set(xlabel="Weights in the formula", ylabel=f"Held-out {errors.name}", xscale="log")
         ax.set_xticks(errors.index, [str(length) for length in errors.index])
-        ax.xaxis.set_minor_locator(NullLocator())
+        ax.set_xticks([], minor=True)
         ax.margins(x=0.15)
         ax.set_ylim(0, 1.15 * errors.max() or 1)
         ax.legend(fontsize="small", loc="lower left")

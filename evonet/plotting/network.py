@@ -1,13 +1,12 @@
 """The network's diagram."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from evonet.core.network import Network
 from evonet.core.scaling import Log, Step
 from evonet.core.structure import BIAS, Structure
 from evonet.model import Model
@@ -18,6 +17,7 @@ from evonet.tables.encoder import feature_names
 _MOST_INPUTS, _MOST_OUTPUTS = 24, 20
 _MOST_LABELLED = 22  # units in a column
 _SIGNS = {"product": "×", "square": "z²", "gaussian": "gauss"}
+_BOX = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": GREY}
 _ALONG = np.linspace(0, 1, 24)[:, None]
 
 
@@ -30,15 +30,13 @@ class NetworkDisplay(Display):
 
     size = (9.0, 5.0)
 
-    def __init__(self, network: Network, inputs: Sequence[str], outputs: Sequence[str]) -> None:
-        self.network, self.inputs, self.outputs = network.compact, inputs, outputs
+    def __init__(self, model: Model, member: int = 0) -> None:
+        self.network, self.inputs = model.networks[member].compact, feature_names(model.inputs)
+        self.outputs = model.output_names[-self.network.structure.n_outputs :]
 
     @classmethod
     def from_estimator(cls, estimator: Any, *, member: int = 0, ax: Axes | None = None) -> Self:
-        model = Model.of(estimator)
-        network = model.networks[member]
-        outputs = model.output_names[-network.structure.n_outputs :]
-        return cls(network, feature_names(model.inputs), outputs).plot(ax)
+        return cls(Model.of(estimator), member).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
         structure = self.network.structure
@@ -60,8 +58,8 @@ class NetworkDisplay(Display):
 
     def _draw_links(self, ax: Axes, places: dict[int, np.ndarray]) -> None:
         curves, weights = [], []
-        for node, unit, own in self.network.structure.walk(self.network.weights):
-            values = own if len(own) else [np.nan] * len(unit.sources)
+        for node, unit, incoming in self.network.structure.walk(self.network.weights):
+            values = incoming if len(incoming) else [np.nan] * len(unit.sources)
             for source, weight in zip(unit.sources, values, strict=True):
                 if source in places and node in places:
                     # An S-curve leaves and arrives level, so that links stay apart near the nodes.
@@ -74,47 +72,23 @@ class NetworkDisplay(Display):
         sizes = np.where(factor, 0.4, np.minimum(sizes / (np.quantile(sizes, 0.9) or 1), 1))
         colours = np.where(factor, GREY, np.where(np.array(weights) > 0, BLUE, ORANGE)).tolist()
         widest = 2.6 if len(curves) < 80 else 1.4
-        ax.add_collection(
-            LineCollection(
-                curves, colors=colours, linewidths=0.4 + widest * sizes, alpha=0.35 + 0.5 * sizes
-            )
-        )
+        widths, alphas = 0.4 + widest * sizes, 0.35 + 0.5 * sizes
+        ax.add_collection(LineCollection(curves, colors=colours, linewidths=widths, alpha=alphas))
 
     def _draw_node(self, ax: Axes, node: int, place: np.ndarray, n_in_column: int) -> None:
         structure = self.network.structure
-        hidden = structure.first_unit <= node < structure.first_output
-        if hidden and n_in_column <= _MOST_LABELLED:
-            kind = structure.units[node - structure.first_unit].kind
-            box = {"boxstyle": "round,pad=0.25", "facecolor": "white", "edgecolor": GREY}
-            ax.text(
-                place[0],
-                place[1],
-                _SIGNS.get(kind, kind),
-                ha="center",
-                va="center",
-                fontsize="small",
-                bbox=box,
-            )
-            return
-        ax.plot(
-            *place,
-            "o",
-            color="white",
-            markeredgecolor=GREY,
-            clip_on=False,
-            markersize=min(8, 160 / n_in_column),
+        label = partial(
+            ax.annotate, xy=tuple(place), textcoords="offset points", va="center", fontsize="small"
         )
-        if not hidden:
-            is_input = node < structure.first_unit
-            name = (
-                self._input_name(node - 1)
-                if is_input
-                else literal(self.outputs[node - structure.first_output])
-            )
-            ax.annotate(
-                name, tuple(place), (-9 if is_input else 9, 0), textcoords="offset points",
-                ha="right" if is_input else "left", va="center", fontsize="small",
-            )  # fmt: skip
+        if node < structure.first_unit:
+            label(self._input_name(node - 1), xytext=(-9, 0), ha="right")
+        elif node >= structure.first_output:
+            label(literal(self.outputs[node - structure.first_output]), xytext=(9, 0))
+        elif n_in_column <= _MOST_LABELLED:
+            kind = structure.units[node - structure.first_unit].kind
+            label(_SIGNS.get(kind, kind), xytext=(0, 0), ha="center", bbox=_BOX)
+            return
+        ax.plot(*place, "o", color="white", mec=GREY, ms=min(8, 160 / n_in_column), clip_on=False)
 
     def _input_name(self, index: int) -> str:
         inputs = self.network.inputs
@@ -129,9 +103,7 @@ def _columns(structure: Structure, inputs: list[int]) -> list[list[int]]:
     depths = [0] * structure.first_unit
     for unit in structure.hidden:
         depths.append(1 + max(depths[source] for source in unit.sources))
-    hidden = [
-        [n for n, own in enumerate(depths) if own == depth + 1] for depth in range(max(depths))
-    ]
+    hidden = [np.flatnonzero(np.equal(depths, d + 1)).tolist() for d in range(max(depths))]
     return [inputs, *hidden, list(range(structure.first_output, structure.n_nodes))[:_MOST_OUTPUTS]]
 
 

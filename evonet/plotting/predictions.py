@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from sklearn.calibration import calibration_curve
 from sklearn.metrics import ConfusionMatrixDisplay, PredictionErrorDisplay
 
 from evonet.model import Model
@@ -23,18 +24,16 @@ class _OfOutputs(Display):
     ) -> None:
         self.actual, self.outputs = np.asarray(actual), outputs.reshape(len(outputs), -1)
         self.targets, self.classes = targets, classes
-        if len(targets) > 1:
-            self.size = (10.0, 3.6 * -(-len(targets) // 2))
+        self._make_room(len(targets), 2, 3.6)
 
     @classmethod
     def from_estimator(cls, estimator: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Self:
         model = Model.of(estimator)
         return cls(y, model.outputs(model.features(X)), model.target_names, model.classes).plot(ax)
 
-    def _scatter(self, ax: Axes, kind: str, label: str) -> None:
-        self.axes_ = self._panels(ax, len(self.targets), 2)
-        self.ax_, actual = self.axes_[0], self.actual.reshape(self.outputs.shape).astype(np.float64)
-        for k, panel in enumerate(self.axes_):
+    def _scatter(self, kind: str, label: str) -> None:
+        actual = self.actual.reshape(self.outputs.shape).astype(np.float64)
+        for k, panel in enumerate(self._panels(len(self.targets), 2)):
             dots = {"s": 24 if len(actual) < 300 else 12, "alpha": 0.7, "color": BLUE, "lw": 0}
             PredictionErrorDisplay.from_predictions(
                 actual[:, k], self.outputs[:, k], kind=kind, ax=panel, scatter_kwargs=dots,
@@ -54,15 +53,11 @@ class PredictionDisplay(_OfOutputs):
 
     def _draw(self, ax: Axes) -> None:
         if not self.classes:
-            self._scatter(ax, "actual_vs_predicted", "Actual {}")
+            self._scatter("actual_vs_predicted", "Actual {}")
             return
-        from sklearn.calibration import calibration_curve
-
-        actual, predicted = calibration_curve(
-            self._truth().ravel(), self.outputs.ravel(), n_bins=10
-        )
+        shares, chances = calibration_curve(self._truth().ravel(), self.outputs.ravel(), n_bins=10)
         ax.plot([0, 1], [0, 1], "k--", alpha=0.7)
-        ax.plot(predicted, actual, "o-", color=BLUE)
+        ax.plot(chances, shares, "o-", color=BLUE)
         ax.set(xlabel="Predicted probability", ylabel="Share that came true", aspect="equal")
 
 
@@ -71,7 +66,7 @@ class ResidualDisplay(_OfOutputs):
 
     def _draw(self, ax: Axes) -> None:
         if not self.classes:
-            self._scatter(ax, "residual_vs_predicted", "Actual − predicted")
+            self._scatter("residual_vs_predicted", "Actual − predicted")
             return
         names = [literal(label) for label in self.classes]
         guesses = np.eye(len(names), dtype=int)[self.outputs.argmax(axis=1)]

@@ -1,35 +1,25 @@
 """How the prediction moves with two inputs."""
 
-from collections.abc import Sequence
 from itertools import combinations
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evonet.inspection import effects
-from evonet.model import Model
-from evonet.plotting.display import Display
-from evonet.plotting.inputs import (
-    InputsDisplay,
-    chosen_inputs,
-    comparable,
-    input_places,
-    label_axis,
-)
+from evonet.plotting.inputs import InputsDisplay, label_axis
 from evonet.plotting.text import literal
 
-MOST_INPUTS = 4
-_N_POINTS, _N_COLUMNS, _MOST_DOTS = 20, 3, 500
+_N_POINTS, _N_COLUMNS = 20, 3
 _BACKGROUND_CELLS = 500  # the rows averaged over: fewer on a wide table
 _DISAGREEMENT = 0.1  # of the colour scale
 
 
 class Surface(NamedTuple):
     names: tuple[str, ...]
-    grids: list[np.ndarray]
-    places: np.ndarray  # (rows, 2)
+    grids: tuple[np.ndarray, ...]
+    places: tuple[np.ndarray, ...]  # of the rows, along each grid
     values: np.ndarray  # (fits, points, points): the model's, then each refit's; NaN far from rows
 
 
@@ -40,62 +30,43 @@ class SurfaceDisplay(InputsDisplay):
     It shows one target or class; by default, the last.
     """
 
-    def __init__(self, surfaces: list[Surface], label: str) -> None:
-        self.surfaces, self.label = surfaces, label
-        n_lines = -(-len(surfaces) // _N_COLUMNS)
-        self.size = (10.0, 2.9 * n_lines) if len(surfaces) > 1 else Display.size
+    most_inputs, most_rows = 4, 500
 
-    @classmethod
-    def of(
-        cls, model: Model, X: Any, inputs: Sequence[str] | None, output: Any, refits: Sequence[Any]
-    ) -> Self:
-        pairs = list(combinations(chosen_inputs(model, inputs, MOST_INPUTS), 2))
-        if not pairs:
+    def _compute(self, output: Any) -> None:
+        if len(self.names) < 2:
             raise ValueError("A surface needs two inputs.")
-        features, fits = model.features(X), [model, *comparable(model, refits)]
-        features = features[effects.sample_rows(len(features), _MOST_DOTS)]
-        index = -1 if output is None else model.output_index(output)
-        label = literal(model.output_names[index])
-        if not model.classes:
-            bounds = model.predictor.interval(features, model.predictor.doubt(features))[..., index]
-            label += f"\n(90% of measurements: ±{np.median(np.diff(bounds, axis=0)) / 2:.2g})"
-        return cls([_surface(fits, features, names, index) for names in pairs], label)
+        index = -1 if output is None else self.model.output_index(output)
+        self.label = literal(self.model.output_names[index])
+        if not self.model.classes:
+            width = np.median(np.diff(self._margins()[..., index], axis=0))
+            self.label += f"\n(90% of measurements: ±{width / 2:.2g})"
+        self.surfaces = [self._surface(names, index) for names in combinations(self.names, 2)]
+        self._make_room(len(self.surfaces), _N_COLUMNS, 2.9)
+
+    def _surface(self, names: tuple[str, ...], output: int) -> Surface:
+        grids, places = zip(*(self._axis(name, _N_POINTS) for name in names), strict=True)
+        count = int(np.clip(_BACKGROUND_CELLS // self.features.shape[1], 10, 40))
+        background = self.features[effects.sample_rows(len(self.features), count)]
+        rows = effects.moved(self.model, background, names, grids)
+        weights = effects.plausibility(self.model, rows)
+        means = [effects.mean_outputs(fit.outputs, rows, weights)[..., output] for fit in self.fits]
+        points = [np.arange(len(grid)) if grid.dtype == object else grid for grid in grids]
+        near = effects.near_rows(np.column_stack(places), points)
+        return Surface(names, grids, places, np.where(near, means, np.nan))
 
     def _draw(self, ax: Axes) -> None:
-        self.axes_ = self._panels(ax, len(self.surfaces), _N_COLUMNS)
-        self.ax_ = self.axes_[0]
+        panels = self._panels(len(self.surfaces), _N_COLUMNS)
         shown = np.ma.masked_invalid(np.concatenate([s.values[0].ravel() for s in self.surfaces]))
-        levels = MaxNLocator(14).tick_values(
-            *(shown.min(), shown.max()) if shown.count() else (0, 1)
-        )
-        for panel, (names, grids, places, values) in zip(self.axes_, self.surfaces, strict=True):
+        low, high = (shown.min(), shown.max()) if shown.count() else (0, 1)
+        levels = MaxNLocator(14).tick_values(low, high)
+        for panel, (names, grids, places, values) in zip(panels, self.surfaces, strict=True):
             x, y = map(label_axis, (panel.xaxis, panel.yaxis), names, grids, strict=False)
-            own, *others = np.ma.masked_invalid(values.transpose(0, 2, 1))
-            image = panel.pcolormesh(x, y, own, vmin=levels[0], vmax=levels[-1])
+            main, *others = np.ma.masked_invalid(values.transpose(0, 2, 1))
+            image = panel.pcolormesh(x, y, main, vmin=levels[0], vmax=levels[-1])
             if others:
-                spread = np.ma.sqrt(np.ma.mean(np.square(np.ma.stack(others) - own), axis=0))
+                spread = np.ma.sqrt(np.ma.mean(np.square(np.ma.stack(others) - main), axis=0))
                 unsure = np.ma.masked_less(spread, _DISAGREEMENT * np.ptp(levels))
                 if unsure.count():
                     panel.pcolor(x, y, unsure, hatch="////", facecolor="none", ec="white", lw=0)
-            panel.plot(*places.T, "o", ms=2.5, color="black", mec="white", mew=0.3, alpha=0.6)
+            panel.plot(*places, "o", ms=2.5, color="black", mec="white", mew=0.3, alpha=0.6)
         self.figure_.colorbar(image, ax=self.axes_, label=self.label, aspect=35)
-
-
-def _surface(
-    fits: list[Model], features: np.ndarray, names: tuple[str, ...], output: int
-) -> Surface:
-    model, grids = fits[0], []
-    places = np.column_stack([input_places(model, features, name) for name in names])
-    for name, own in zip(names, places.T, strict=True):
-        levels = model.inputs[model.input_names.index(name)].levels
-        grids.append(
-            np.array(levels, object) if levels else np.linspace(own.min(), own.max(), _N_POINTS)
-        )
-    count = int(np.clip(_BACKGROUND_CELLS // features.shape[1], 10, 40))
-    rows = effects.moved(model, features[effects.sample_rows(len(features), count)], names, grids)
-    points = [np.arange(len(grid)) if grid.dtype == object else grid for grid in grids]
-    weights = effects.plausibility(model, rows)
-    values = [effects.mean_outputs(fit.outputs, rows, weights)[..., output] for fit in fits]
-    return Surface(
-        names, grids, places, np.where(effects.near_rows(places, points), values, np.nan)
-    )

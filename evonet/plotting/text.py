@@ -37,7 +37,7 @@ def lacks_font(texts: Iterable[object]) -> bool:
 def _cjk_font() -> str | None:
     manager = font_manager.fontManager
     if not any(_CJK_FONT.search(font.name) for font in manager.ttflist):
-        # matplotlib's list is a cache, which residuals a font installed since it was made.
+        # matplotlib's list is a cache, which misses a font installed since it was made.
         for path in font_manager.findSystemFonts():
             if _CJK_FONT.search(path):
                 manager.addfont(path)

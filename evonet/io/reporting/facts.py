@@ -1,10 +1,13 @@
 """A fitted model in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+
+import pandas as pd
 
 from evonet.model import Model
+from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.tables.columns import listed
+from evonet.tables.encoder import feature_names
 
 
 def describe_network(model: Model) -> str:
@@ -24,14 +27,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:
-    """What the fit found in the rows that its user should know."""
+def model_notes(model: Model, row_names: pd.Series) -> list[str]:
+    """What the fit found in the rows, and what else its user should know."""
     members, notes = model.estimator.members, []
 
     def rows(attribute: str) -> tuple[str, str]:
         """Those that at least half of the members name."""
         votes = Counter(row for member in members for row in getattr(member, attribute).tolist())
-        named = [row_labels[row] for row in sorted(votes) if 2 * votes[row] >= len(members)]
+        named = [row_names.iloc[row] for row in sorted(votes) if 2 * votes[row] >= len(members)]
         return counted(len(named), "row"), listed(named, show=str)
 
     count, outliers = rows("outliers_")
@@ -43,4 +46,5 @@ def fit_notes(model: Model, row_labels: Sequence[object]) -> list[str]:
             f"The other rows cannot explain the target in {count}: {suspects}. Every row was kept. "
             "If these are mistakes, correct them, or give them no say with --robust (robust=True)."
         )
-    return notes
+    names = [*feature_names(model.inputs), *model.target_names, *model.classes]
+    return notes + [NO_FONT] * lacks_font(names)

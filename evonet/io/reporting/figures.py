@@ -1,7 +1,7 @@
 """The report's figures."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -9,8 +9,8 @@ from evonet import plotting
 from evonet.inspection.effects import importances
 from evonet.inspection.validation import OURS, Validation
 from evonet.model import Model
-from evonet.plotting import response, surface
-from evonet.plotting.display import Display, blank_axes, to_png
+from evonet.plotting import ResponseDisplay, SurfaceDisplay
+from evonet.plotting.display import Display, to_png
 
 MOST_TARGETS = 12  # that get figures
 _LEAST_IMPORTANCE = 0.002  # of the most important input's
@@ -39,36 +39,41 @@ _CAPTIONS = {
         "The mean prediction for pairs of inputs. The dots are the rows, and a map is blank where "
         "there are none. It is hatched where fits on parts of the table disagree.",
     ),
+    "forecast": ("The forecast", "Nine future values in ten should fall inside the paler band."),
+    "backtest": ("The backtest", "From origins in the past, with fits that saw only earlier rows."),
 }
 
 
 class Picture(NamedTuple):
     name: str
-    target: int | None  # None for a picture of the whole model
     title: str
     caption: str
     png: bytes
     wide: bool
+    target: int | None  # None for a picture of the whole model
+
+
+def draw(kind: str, display: Display, target: int | None = None, remark: str = "") -> Picture:
+    title, caption = _CAPTIONS[kind]
+    png = to_png(display.offscreen())
+    return Picture(kind, title, caption + remark, png, display.size[0] > 7, target)
 
 
 def draw_figures(model: Model, validation: Validation) -> list[Picture]:
     """With several targets, each has its own figures, and their names end in its number."""
-    experiment, pictures = validation.experiment, []
+    experiment, first = validation.experiment, model.estimator.members[0]
     tables = importances(model, model.features(experiment.X), experiment.y)
-    parts: dict[int | None, Iterator[tuple[str, Display]]] = {
-        k: ((kind, own.plot_offscreen()) for kind, own in _of_target(model, validation, k, table))
+    pictures = [
+        draw(kind, display, k)._replace(name=f"{kind}_{k + 1}" if len(tables) > 1 else kind)
         for k, table in enumerate(tables[:MOST_TARGETS])
-    }
-    for target, displays in (parts | {None: _of_model(model)}).items():
-        for kind, display in displays:
-            title, caption = _CAPTIONS[kind]
-            if kind == "size":
-                caption += f" {_size_found(model)}"
-            if len(model.networks) > 1 and kind in ("size", "network"):
-                caption += " This is the ensemble's first member."
-            name = kind if target is None or len(tables) == 1 else f"{kind}_{target + 1}"
-            png, wide = to_png(display.figure_), display.size[0] > 7
-            pictures.append(Picture(name, target, title, caption, png, wide))
+        for kind, display in _of_target(model, validation, k, table)
+    ]
+    member = " This is the ensemble's first member." * (len(model.networks) > 1)
+    pictures.append(draw("network", plotting.NetworkDisplay(model), remark=member))
+    pictures.append(draw("convergence", plotting.ConvergenceDisplay.of(model.estimator)))
+    if first.topology_ == "layers":
+        remark = f" {_size_found(model)}{member}"
+        pictures.append(draw("size", plotting.ParetoDisplay(first), remark=remark))
     return pictures
 
 
@@ -80,29 +85,18 @@ def _of_target(
     held_out = validation.actual[:, target], outputs, [name], model.classes
     yield "predictions", plotting.PredictionDisplay(*held_out)
     yield "confusion" if model.classes else "residuals", plotting.ResidualDisplay(*held_out)
-    loss = "log-loss" if model.classes else "1 − R²"
-    yield "importance", plotting.ImportanceDisplay({name: importance}, loss)
+    yield "importance", plotting.ImportanceDisplay({name: importance}, bool(model.classes))
     if model.estimator.members[0].topology_ == "graph":
         yield "length", plotting.LengthDisplay(validation.scores_by_length(target))
     rises = importance["mean"]
     inputs = rises.index[rises > max(_LEAST_IMPORTANCE * rises.max(), 0)].tolist()
     X, output, refits = validation.experiment.X, None if model.classes else name, validation.refits
     if inputs:
-        shown = inputs[: response.MOST_INPUTS]
-        yield "response", plotting.ResponseDisplay.of(model, X, shown, output, refits)
+        shown = inputs[: ResponseDisplay.most_inputs]
+        yield "response", ResponseDisplay(model, X, shown, output, refits)
     if len(inputs) > 1:
-        shown = inputs[: surface.MOST_INPUTS]
-        yield "surfaces", plotting.SurfaceDisplay.of(model, X, shown, output, refits)
-
-
-def _of_model(model: Model) -> Iterator[tuple[str, Display]]:
-    def draw(kind: Any, fitted: Any) -> Any:
-        return kind.from_estimator(fitted, ax=blank_axes(kind.size))
-
-    yield "network", draw(plotting.NetworkDisplay, model)
-    yield "convergence", draw(plotting.ConvergenceDisplay, model.estimator)
-    if model.estimator.members[0].topology_ == "layers":
-        yield "size", draw(plotting.ParetoDisplay, model.estimator)
+        shown = inputs[: SurfaceDisplay.most_inputs]
+        yield "surfaces", SurfaceDisplay(model, X, shown, output, refits)
 
 
 def _size_found(model: Model) -> str:

@@ -9,9 +9,8 @@ import pandas as pd
 from evonet.forecasting import Forecaster
 from evonet.forecasting.backtest import OURS, Backtest
 from evonet.io.exporting.forecast import forecaster_text
-from evonet.io.reporting.figures import Picture
-from evonet.io.reporting.page import render
-from evonet.plotting.display import blank_axes, to_png
+from evonet.io.reporting.figures import draw
+from evonet.io.reporting.page import page_files
 from evonet.plotting.forecast import BacktestDisplay, ForecastDisplay
 
 _LEAST_GAIN = 0.02
@@ -19,11 +18,8 @@ _LEAST_GAIN = 0.02
 
 def forecast_table(forecaster: Forecaster, horizon: int, time_name: str) -> pd.DataFrame:
     lower, upper = np.array(forecaster.predict_interval(horizon))
-    columns = {
-        "forecast": np.asarray(forecaster.predict(horizon)),
-        "lower_90": lower,
-        "upper_90": upper,
-    }
+    forecast = np.asarray(forecaster.predict(horizon))
+    columns = {"forecast": forecast, "lower_90": lower, "upper_90": upper}
     times = forecaster.future_times(horizon)
     times = times if times.dtype.kind in "if" else times.astype(str)
     return pd.DataFrame({"time" if time_name in columns else time_name: times} | columns)
@@ -64,24 +60,18 @@ def forecast_files(
     notes: Sequence[str],
 ) -> dict[Path, bytes]:
     """The contents of the page, and of its figures beside it."""
-    fan = ForecastDisplay.from_estimator(
-        forecaster, len(table), ax=blank_axes(ForecastDisplay.size)
-    )
-    caption = "Nine future values in ten should fall inside the paler band."
-    pictures = [Picture("forecast", None, "The forecast", caption, to_png(fan.figure_), True)]
+    pictures = [draw("forecast", ForecastDisplay(forecaster, len(table)))]
     if backtest:
-        png = to_png(BacktestDisplay(backtest).plot_offscreen().figure_)
-        caption = "From origins in the past, with fits that saw only earlier rows."
-        pictures.append(Picture("backtest", None, "The backtest", caption, png, True))
-    page = render(
+        pictures.append(draw("backtest", BacktestDisplay(backtest)))
+    return page_files(
+        path,
         "forecast.html.jinja",
+        pictures,
         name=forecaster.series_.name,
         verdict=forecast_verdict(backtest, forecaster.series_.name),
         failed=backtest is None or bool(unbeaten(backtest)),
         notes=notes,
-        pictures=pictures,
         backtest=backtest,
         forecast=table.set_index(table.columns[0]),
         formula=forecaster_text(forecaster),
     )
-    return {path.with_name(f"{own.name}.png"): own.png for own in pictures} | {path: page}

@@ -8,17 +8,17 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-import evonet
+from evonet import __version__
 from evonet.files import PathLike, write_files
 from evonet.inspection.validation import Validation, validate
-from evonet.io.reporting.facts import describe_network, fit_notes
-from evonet.io.reporting.figures import MOST_TARGETS, draw_figures
+from evonet.io.reporting.facts import describe_network, model_notes
+from evonet.io.reporting.figures import MOST_TARGETS, Picture, draw_figures
 from evonet.io.reporting.verdict import verdicts
 from evonet.model import Model
-from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.tables.dataset import inputs_and_design
-from evonet.tables.encoder import as_table, feature_names
+from evonet.tables.encoder import as_table
 
+type Files = dict[Path, bytes]
 MOST_FORMULA_CHARACTERS = 50_000
 
 
@@ -40,9 +40,8 @@ def report(
     """
     view, path = Model.of(model), Path(path)
     inputs = list(as_table(X)) if view.nameless else view.input_names
-    table, design, *_ = inputs_and_design(
-        X, groups, view.estimator.calibration == "forward", inputs
-    )
+    forward = view.estimator.calibration == "forward"
+    table, design, *_ = inputs_and_design(X, groups, forward, inputs)
     numbers = table.index if table.index.dtype.kind in "iu" else pd.RangeIndex(len(table))
     files = report_files(view, validate(view, X, y, design), numbers, [], path)
     if figures:
@@ -54,37 +53,34 @@ def report(
 
 def report_files(
     model: Model, validation: Validation, row_numbers: pd.Index, notes: Sequence[str], path: Path
-) -> dict[Path, bytes]:
+) -> Files:
     """The contents of the page, and of its figures beside it.
 
     A page is handed on, so it names a row by its number, and never by a column that was left out.
     """
     row_names = "row " + row_numbers.to_series().astype(str)
-    pictures, formula = draw_figures(model, validation), model.text()
-    parameters = model.estimator.get_params(deep=False)
-    page = render(
+    formula, parameters = model.text(), model.estimator.get_params(deep=False)
+    return page_files(
+        path,
         "report.html.jinja",
+        draw_figures(model, validation),
         model=model,
         network=describe_network(model),
         validation=validation,
         verdicts=verdicts(model, validation, row_names),
         notes=[*model_notes(model, row_names), *notes],
-        pictures=pictures,
         most_targets=MOST_TARGETS,
         formula=formula if len(formula) <= MOST_FORMULA_CHARACTERS else None,
-        parameters={
-            k: value for k, value in parameters.items() if k not in ("callback", "verbose")
-        },
+        parameters={k: v for k, v in parameters.items() if k not in ("callback", "verbose")},
     )
-    return {path.with_name(f"{picture.name}.png"): picture.png for picture in pictures} | {
-        path: page
-    }
 
 
-def render(template: str, **values: Any) -> bytes:
+def page_files(path: Path, template: str, pictures: list[Picture], **values: Any) -> Files:
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, ""), autoescape=True)
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    return environment.get_template(template).render(version=evonet.__version__, **values).encode()
+    page = environment.get_template(template).render(values, pictures=pictures, version=__version__)
+    figures = {path.with_name(f"{picture.name}.png"): picture.png for picture in pictures}
+    return figures | {path: page.encode()}
 
 
 def earlier_figures(page: Path) -> list[Path]:
@@ -93,8 +89,3 @@ def earlier_figures(page: Path) -> list[Path]:
         return []
     text, files = page.read_bytes(), page.parent.glob("*.png")
     return [f for f in files if f.is_file() and b',%s"' % base64.b64encode(f.read_bytes()) in text]
-
-
-def model_notes(model: Model, row_names: pd.Series) -> list[str]:
-    unprintable = lacks_font([*feature_names(model.inputs), *model.target_names, *model.classes])
-    return fit_notes(model, row_names.tolist()) + [NO_FONT] * unprintable

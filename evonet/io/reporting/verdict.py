@@ -10,7 +10,7 @@ from evonet.inspection.validation import OURS, Validation
 from evonet.model import Model
 
 _GUESSES = {CONSTANT: "always guessing the mean", LAST_VALUE: "repeating the last known value"}
-_CLASS_GUESS = "always guessing the commonest class"
+_CLASS_GUESSES = {CONSTANT: "always guessing the commonest class"}
 _CLEAR = 1.65  # standard errors, for a difference to count
 _LEAST_GAIN = 0.02  # of the loss, for a difference to matter
 _NEARLY_AS_GOOD = 1.05  # as a ratio of errors
@@ -41,30 +41,27 @@ class _Judge:
         self.model, self.validation, self.target = model, validation, target
         self.name, self.scores = model.target_names[target], validation.scores(target)
         self.groups = validation.experiment.groups[validation.rows]
+        self.guesses = _CLASS_GUESSES if model.classes else _GUESSES
 
     def verdict(self, row_names: pd.Series) -> Verdict:
         failure, worst = self._failure(), self._worst(row_names)
         named = f"The largest errors are in {', '.join(worst.row[:3])}."
         if failure:
-            return Verdict(
-                self.name, True, f"{failure} {named}", [self._size()], self._remedies(), worst
-            )
+            headline = f"Do not rely on this model for {self.name}: {failure}. {named}"
+            return Verdict(self.name, True, headline, [self._size()], self._remedies(), worst)
         findings = [self._against_baselines(), *self._trust(), named]
         return Verdict(self.name, False, self._size(), findings, self._advice(), worst)
 
     def _failure(self) -> str | None:
-        start = f"Do not rely on this model for {self.name}:"
-        network = self.model.networks[0]
-        output = network.structure.outputs[self.target]
+        output = self.model.networks[0].structure.outputs[self.target]
         alone = len(self.model.networks) == 1 and not self.model.classes
         if not self.model.relevances.any() or (alone and len(output.sources) == 1):
-            return f"{start} it is a constant, because no input was found to help."
-        guesses = {CONSTANT: _CLASS_GUESS} if self.model.classes else _GUESSES
-        for name, guess in guesses.items():
+            return "it is a constant, because no input was found to help"
+        for name, guess in self.guesses.items():
             if name in self.scores.index and self._standing(name) <= 0:
-                return f"{start} on held-out rows it is no better than {guess}."
+                return f"on held-out rows it is no better than {guess}"
         if self.scores.loc[OURS].get("R2", 1) <= 0:
-            return f"{start} on held-out rows its R² is below zero, which is worse than their mean."
+            return "on held-out rows its R² is below zero, which is worse than their mean"
         return None
 
     def _standing(self, other: str) -> int:
@@ -97,11 +94,10 @@ class _Judge:
         )
 
     def _against_baselines(self) -> str:
-        guess = _CLASS_GUESS if self.model.classes else _GUESSES[CONSTANT]
         standing = ["is about as good as", "beats", "is worse than"][self._standing(LINEAR)]
         return (
-            f"It beats {guess} ({self._error(CONSTANT)}), and {standing} a linear model "
-            f"({self._error(LINEAR)})."
+            f"It beats {self.guesses[CONSTANT]} ({self._error(CONSTANT)}), and {standing} a "
+            f"linear model ({self._error(LINEAR)})."
         )
 
     def _trust(self) -> list[str]:
@@ -117,9 +113,7 @@ class _Judge:
         outputs, classes = self.validation.outputs[OURS], self.model.classes
         predicted = np.take(classes, outputs.argmax(axis=1)) if classes else outputs[:, self.target]
         actual = self.validation.actual[:, self.target]
-        table = pd.DataFrame(
-            {"row": row_names.to_numpy(), "actual": actual, "predicted": predicted}
-        )
+        table = pd.DataFrame({"row": row_names.array, "actual": actual, "predicted": predicted})
         return table.iloc[np.argsort(-self.validation.losses(OURS, self.target))[:_N_WORST]]
 
     def _remedies(self) -> list[str]:
