@@ -14,7 +14,7 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 import evonet
-from evonet.io.exporting.latex_text import escaped
+from evonet.latex import escaped
 from evonet.model import Model
 from tests.samples import AWKWARD, MODELS, fitted, outputs, with_random_graph
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evonet.inspection.comparison.significance import in_words
-from evonet.io.exporting.latex_text import escaped
+from evonet.latex import escaped
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,8 @@ class Comparison:
             for name in (self.measure, score, f"training {self.measure}")
         }
         means = self.table.xs("mean", axis=1, level=1)
-        return pd.DataFrame(
-            cells
-            | {name: means[name].map(_short) for name in ("weights", "evaluations", "seconds")}
-        )
+        cells |= {name: means[name].map(_short) for name in ("weights", "evaluations", "seconds")}
+        return pd.DataFrame(cells)
 
     def to_latex(self) -> str:
         """The summary and the tests, as two ``tabular`` environments that need no package."""

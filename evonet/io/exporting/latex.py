@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from evonet.io.exporting.latex_text import escaped
 from evonet.io.exporting.source import Dialect, write_source
+from evonet.latex import escaped
 from evonet.model import Model
 from evonet.tables.encoder import Input
 
