@@ -6,9 +6,8 @@ from evonet.classic.de import DE
 from evonet.classic.es import ES
 from evonet.classic.fusion import Fusion
 from evonet.classic.ga import GA
+from evonet.classic.hybrids import Sequential, Split
 from evonet.classic.pso import PSO
-from evonet.classic.sequential import Sequential
-from evonet.classic.split import Split
 from evonet.evolve.algorithm import Algorithm
 from evonet.evolve.hybrid import Hybrid, Memetic
 

@@ -1,5 +1,7 @@
 """The binary ant colony."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from deap import base
 
@@ -14,6 +16,7 @@ from evonet.evolve.space import LayerSpace, Space
 _DELTA = 1e-12
 
 
+@dataclass(eq=False, repr=False)
 class ACO(Algorithm):
     """Ants write a genome bit by bit, following the pheromone τ on each bit's two values.
 
@@ -37,21 +40,12 @@ class ACO(Algorithm):
         or 5 where every ant is refined, since refined weights are clipped to it.
     """
 
-    def __init__(
-        self,
-        exploitation: float = 0.9,
-        pheromone_power: float = 1.0,
-        local_evaporation: float = 0.1,
-        evaporation: float = 0.1,
-        n_bits: int = 12,
-        weight_bound: float | None = None,
-    ) -> None:
-        self.exploitation = exploitation
-        self.pheromone_power = pheromone_power
-        self.local_evaporation = local_evaporation
-        self.evaporation = evaporation
-        self.n_bits = n_bits
-        self.weight_bound = weight_bound
+    exploitation: float = 0.9
+    pheromone_power: float = 1.0
+    local_evaporation: float = 0.1
+    evaporation: float = 0.1
+    n_bits: int = 12
+    weight_bound: float | None = None
 
     def check(self) -> None:
         check_number("exploitation", self.exploitation, 0, 1)
@@ -76,18 +70,21 @@ class ACO(Algorithm):
         refuse_unused(toolbox, "select", "mate", "mutate")
         space: LayerSpace = toolbox.space
         if "pheromone" not in space.memory:
-            # Short refinements catch up with a well-scaled start; otherwise ants never would.
-            scaled = space.problem.memetic and self.weight_bound is None
-            return toolbox.population(n=space.population_size) if scaled else _random_bits(toolbox)
+            colony = toolbox.population(n=space.population_size)
+            # Trails move only once an ant beats the first colony, so its bits are random. Short
+            # refinements, though, let ants catch up with a well-scaled start.
+            if not space.problem.memetic or self.weight_bound is not None:
+                for ant in colony:
+                    ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
+            return colony
         pheromone, (low, high) = space.memory["pheromone"], space.sizes
         n_size_bits = _size_bits(space)
         sizes = low + np.arange(2**n_size_bits) * (high - low + 1) // 2**n_size_bits
         lengths = np.array([space.length(size) for size in sizes])
         draws = space.rng.random((space.population_size, pheromone.shape[1]), np.float32)
         rule = self.exploitation, self.pheromone_power, self.local_evaporation
-        paths = walk(
-            pheromone, space.memory["floor"], draws, n_size_bits, lengths, *map(float, rule)
-        )
+        floor = space.memory["floor"]
+        paths = walk(pheromone, floor, draws, n_size_bits, lengths, *map(float, rule))
         used = lengths[from_bits(paths[:, :n_size_bits]).astype(int)].tolist()
         hyper = space.memory["best"].hyper
         genes = paths[:, n_size_bits:]
@@ -105,15 +102,6 @@ class ACO(Algorithm):
         trails = path, np.arange(len(path))
         memory["pheromone"][trails] += self.evaporation * (quality - memory["pheromone"][trails])
         space.advance(colony)
-
-
-def _random_bits(toolbox: base.Toolbox) -> list[Individual]:
-    """The first colony. Trails move only once an ant beats it, so it must be no wiser."""
-    space: LayerSpace = toolbox.space
-    colony = toolbox.population(n=space.population_size)
-    for ant in colony:
-        ant.genes = space.rng.integers(2, size=len(ant), dtype=np.uint8)
-    return colony
 
 
 def _size_bits(space: LayerSpace) -> int:

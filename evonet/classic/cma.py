@@ -1,6 +1,7 @@
 """The covariance matrix adaptation evolution strategy."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from deap import cma
@@ -11,6 +12,7 @@ from evonet.evolve.problem import Problem
 from evonet.limits import check_limit
 
 
+@dataclass(eq=False, repr=False)
 class CMAES(VectorAlgorithm):
     """Draws networks from a normal distribution, which learns from the better half (Hansen).
 
@@ -22,8 +24,7 @@ class CMAES(VectorAlgorithm):
         The first standard deviation of each weight.
     """
 
-    def __init__(self, sigma: float = 0.1) -> None:
-        self.sigma = sigma
+    sigma: float = 0.1
 
     def check(self) -> None:
         check_number("sigma", self.sigma, 0, above=True)
@@ -49,27 +50,26 @@ class _Distribution:
         self.strategy = strategy
 
     def ask(self, rng: np.random.Generator) -> np.ndarray:
-        """The strategy's own ``generate`` would draw from NumPy's global state."""
-        own = self.strategy
-        return own.centroid + own.sigma * rng.standard_normal((own.lambda_, own.dim)) @ own.BD.T
+        """The strategy's ``generate`` would draw from NumPy's global state."""
+        es = self.strategy
+        return es.centroid + es.sigma * rng.standard_normal((es.lambda_, es.dim)) @ es.BD.T
 
     def tell(self, trials: Trials) -> None:
-        own, vectors = self.strategy, trials.vectors
+        es, vectors = self.strategy, trials.vectors
         if trials.changed.any():
             # A refined network may lie far outside the distribution. The search moves to the best
             # one, and learns only from steps of a usual length (Hansen 2011).
-            lengths = (
-                np.linalg.norm((vectors - own.centroid) @ own.B / own.diagD, axis=1) / own.sigma
-            )
-            shares = np.where(trials.changed, np.minimum((own.chiN + 2) / (lengths + 1e-300), 1), 1)
-            vectors = own.centroid + shares[:, None] * (vectors - own.centroid)
+            steps = vectors - es.centroid
+            lengths = np.linalg.norm(steps @ es.B / es.diagD, axis=1) / es.sigma
+            shares = np.where(trials.changed, np.minimum((es.chiN + 2) / (lengths + 1e-300), 1), 1)
+            vectors = es.centroid + shares[:, None] * steps
         points = [vector.view(_Point) for vector in vectors]
         for point, fitness in zip(points, trials.fitness.tolist(), strict=True):
             point.fitness = -fitness
         with np.errstate(invalid="ignore", divide="ignore"):
-            own.update(points)
+            es.update(points)
         if trials.changed[best := trials.fitness.argmin()]:
-            own.centroid = trials.vectors[best].copy()
-        if not (own.diagD.min() > 1e-7 * own.diagD.max() and 1e-12 < own.sigma < 1e3):
+            es.centroid = trials.vectors[best].copy()
+        if not (es.diagD.min() > 1e-7 * es.diagD.max() and 1e-12 < es.sigma < 1e3):
             # It has converged, to where rounding would break it; so it starts again from there.
-            self.strategy = cma.Strategy(own.centroid, 1e-3, lambda_=own.lambda_, mu=own.mu)
+            self.strategy = cma.Strategy(es.centroid, 1e-3, lambda_=es.lambda_, mu=es.mu)

@@ -1,5 +1,7 @@
 """Differential evolution."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evonet.checks import check_choice, check_number
@@ -8,6 +10,7 @@ from evonet.classic.vectors import Trials, VectorAlgorithm
 _LEADERS = 0.2  # the share of the population that "current-to-best" is drawn towards
 
 
+@dataclass(eq=False, repr=False)
 class DE(VectorAlgorithm):
     """Each network is challenged by one made with the difference of two others (Storn and Price).
 
@@ -26,17 +29,10 @@ class DE(VectorAlgorithm):
         matters, it would otherwise grow without end.
     """
 
-    def __init__(
-        self,
-        strategy: str = "current-to-best",
-        differential_weight: float = 0.6,
-        crossover_prob: float = 0.9,
-        weight_bound: float = 5.0,
-    ) -> None:
-        self.strategy = strategy
-        self.differential_weight = differential_weight
-        self.crossover_prob = crossover_prob
-        self.weight_bound = weight_bound
+    strategy: str = "current-to-best"
+    differential_weight: float = 0.6
+    crossover_prob: float = 0.9
+    weight_bound: float = 5.0
 
     def check(self) -> None:
         check_choice("strategy", self.strategy, ["current-to-best", "rand"])
@@ -66,10 +62,8 @@ class _Population:
         mutants = start + weight * (first - second)
         # The size's number has its own bounds, and a refiner may have gone past the weights'.
         bounds = np.maximum(np.r_[1, np.full(length - 1, self.settings.weight_bound)], np.abs(x))
-        mutants = np.where(
-            np.abs(mutants) > bounds, (x + np.copysign(bounds, mutants)) / 2, mutants
-        )
-        return np.where(crossed, mutants, x)
+        halfway = (x + np.copysign(bounds, mutants)) / 2
+        return np.where(crossed, np.where(np.abs(mutants) > bounds, halfway, mutants), x)
 
     def tell(self, trials: Trials) -> None:
         wins = trials.fitness <= self.fitness

@@ -1,10 +1,12 @@
 """The mutation-only evolution strategy."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from deap import base, tools
 
 from evonet.checks import check_number
-from evonet.classic import topology
+from evonet.classic.mutation import resize
 from evonet.evolve.algorithm import Algorithm, mutants, refuse_unused, selected, unless_auto
 from evonet.evolve.batching import Batched
 from evonet.evolve.graph import lineages
@@ -13,6 +15,7 @@ from evonet.evolve.population import Population
 from evonet.evolve.space import LayerSpace
 
 
+@dataclass(eq=False, repr=False)
 class ES(Algorithm):
     """The better half survives, and each survivor makes one mutant: w ← w + λ·N(0, P).
 
@@ -27,9 +30,8 @@ class ES(Algorithm):
         The chance that a mutant also grows or loses a unit. "auto" is 0.3, or 1 for graphs.
     """
 
-    def __init__(self, step_size: float = 0.2, topology_prob: float | str = "auto") -> None:
-        self.step_size = step_size
-        self.topology_prob = topology_prob
+    step_size: float = 0.2
+    topology_prob: float | str = "auto"
 
     topologies = ("layers", "graph")
 
@@ -55,7 +57,7 @@ class ES(Algorithm):
         population = Population.of(individuals)
         deviations = np.repeat(np.sqrt(np.minimum(losses, 1.0)), population.lengths)
         population.genes += self.step_size * deviations * space.rng.standard_normal(len(deviations))
-        topology.resize(individuals, probability=unless_auto(self.topology_prob, 0.3), space=space)
+        resize(individuals, probability=unless_auto(self.topology_prob, 0.3), space=space)
 
 
 def _generate(toolbox: base.Toolbox) -> list[Individual]:

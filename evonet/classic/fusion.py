@@ -71,12 +71,10 @@ class Fusion(Hybrid):
 
     def _lead(self, individuals: list[Individual]) -> None:
         """Replace each with the child that the guide expects of one of the last generation."""
-        parents, guide = ranked(self.space.population), self.space.memory["guide"]
+        parents, unscaled = ranked(self.space.population), Scaling.identity(self.length)
+        guide = Network(self.guide, self.space.memory["guide"], "identity", unscaled, unscaled)
         starts = self._padded(parents[: len(individuals)])
-        unscaled = Scaling.identity(self.length)
-        children = starts + Network(self.guide, guide, "identity", unscaled, unscaled).predict(
-            starts
-        )
+        children = starts + guide.predict(starts)
         for individual, parent, child in zip(individuals, parents, children, strict=False):
             individual.genes = self.space.coding.encode(child[: len(self.space.decode(parent))])
 

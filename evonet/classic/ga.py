@@ -1,6 +1,7 @@
 """The genetic algorithm."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from deap import base
 
 from evonet.checks import check_choice, check_number, require
-from evonet.classic import crossover, mutation, pooling, selection, topology
+from evonet.classic import crossover, mutation, pooling, selection
 from evonet.evolve.algorithm import Algorithm, mutants, selected, unless_auto
 from evonet.evolve.batching import Batched, batch_map
 from evonet.evolve.coding import BinaryCoding, Coding, FloatCoding
@@ -43,6 +44,7 @@ SELECTIONS: dict[str, Callable[[Any], Callable[..., list[Individual]]]] = {
 _PROBABILITIES = "crossover_prob", "mutation_prob", "topology_prob"
 
 
+@dataclass(eq=False, repr=False)
 class GA(Algorithm):
     """Select, cross and mutate; the elite pass on unchanged.
 
@@ -82,35 +84,19 @@ class GA(Algorithm):
         The bits of a weight under the binary coding.
     """
 
-    def __init__(
-        self,
-        crossover: str = "auto",
-        mutation: str = "auto",
-        selection: str = "tournament",
-        encoding: str = "auto",
-        crossover_prob: float | str = "auto",
-        mutation_prob: float | str = "auto",
-        topology_prob: float | str = "auto",
-        n_elites: int = 2,
-        tournament_size: int | None = None,
-        mutation_scale: float = 0.15,
-        mutation_power: float = 1.0,
-        weight_bound: float = 5.0,
-        n_bits: int = 12,
-    ) -> None:
-        self.crossover = crossover
-        self.mutation = mutation
-        self.selection = selection
-        self.encoding = encoding
-        self.crossover_prob = crossover_prob
-        self.mutation_prob = mutation_prob
-        self.topology_prob = topology_prob
-        self.n_elites = n_elites
-        self.tournament_size = tournament_size
-        self.mutation_scale = mutation_scale
-        self.mutation_power = mutation_power
-        self.weight_bound = weight_bound
-        self.n_bits = n_bits
+    crossover: str = "auto"
+    mutation: str = "auto"
+    selection: str = "tournament"
+    encoding: str = "auto"
+    crossover_prob: float | str = "auto"
+    mutation_prob: float | str = "auto"
+    topology_prob: float | str = "auto"
+    n_elites: int = 2
+    tournament_size: int | None = None
+    mutation_scale: float = 0.15
+    mutation_power: float = 1.0
+    weight_bound: float = 5.0
+    n_bits: int = 12
 
     topologies = ("layers", "graph")
 
@@ -119,9 +105,8 @@ class GA(Algorithm):
         check_choice("crossover", self.crossover, ["auto", *CROSSOVERS])
         check_choice("mutation", self.mutation, ["auto", *MUTATIONS])
         check_choice("selection", self.selection, SELECTIONS)
-        check_number("crossover_prob", self.crossover_prob, 0, 1, also=["auto"])
-        check_number("mutation_prob", self.mutation_prob, 0, 1, also=["auto"])
-        check_number("topology_prob", self.topology_prob, 0, 1, also=["auto"])
+        for name in _PROBABILITIES:
+            check_number(name, getattr(self, name), 0, 1, also=["auto"])
         check_number("n_elites", self.n_elites, 0, whole=True)
         check_number("tournament_size", self.tournament_size, 1, whole=True, also=[None])
         check_number("mutation_scale", self.mutation_scale, 0)
@@ -155,49 +140,36 @@ class GA(Algorithm):
         space = toolbox.space
         if space.problem.topology == "graph":
             self._require_no_classic_settings(*_PROBABILITIES)
-            given = self.crossover_prob, self.topology_prob, self.mutation_prob
-            lineages.equip(
-                toolbox, *map(unless_auto, given, (lineages.CROSSOVER_PROB, 1, 0), strict=False)
-            )
+            crossover_prob = unless_auto(self.crossover_prob, lineages.CROSSOVER_PROB)
+            mutation_probs = unless_auto(self.topology_prob, 1), unless_auto(self.mutation_prob, 0)
+            lineages.equip(toolbox, crossover_prob, *mutation_probs)
             return
         deep = space.layers.n_layers > 1
         holds = not (deep and self.crossover == "pool")
         require("crossover", self.crossover, holds, "another than 'pool' with several layers")
-        mating = unless_auto(
-            self.crossover, "pool" if space.problem.memetic and not deep else "units"
-        )
-        change = unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")
+        usual = "pool" if space.problem.memetic and not deep else "units"
+        mating = unless_auto(self.crossover, usual)
+        change = MUTATIONS[unless_auto(self.mutation, "bit_flip" if self._binary else "gaussian")]
         asked = {"mutation", "mutation_scale", "weight_bound"} & set(self._classic_settings())
-        per_gene = 0 if mating == "pool" and not asked else 0.005 if self._binary else 0.05
-        per_child = 0 if mating == "pool" else 0.2
-        mutate = Batched(
-            _mutate,
-            change=partial(
-                MUTATIONS[change](self), probability=unless_auto(self.mutation_prob, per_gene)
-            ),
-            topology_prob=unless_auto(self.topology_prob, per_child),
-            space=space,
-        )
+        usual_rate = 0 if mating == "pool" and not asked else 0.005 if self._binary else 0.05
+        per_gene = unless_auto(self.mutation_prob, usual_rate)
+        per_child = unless_auto(self.topology_prob, 0 if mating == "pool" else 0.2)
+        per_pair = unless_auto(self.crossover_prob, 0.9)
+        reweight = partial(change(self), probability=per_gene)
+        resize = partial(mutation.resize, probability=per_child)
         toolbox.register("select", SELECTIONS[self.selection](self), rng=space.rng)
         toolbox.register("mate", Batched(CROSSOVERS[mating], space=space))
-        toolbox.register("mutate", mutate)
-        toolbox.register(
-            "generate", breed, toolbox, unless_auto(self.crossover_prob, 0.9), self.n_elites
-        )
+        toolbox.register("mutate", Batched(_mutate, steps=[reweight, resize], space=space))
+        toolbox.register("generate", breed, toolbox, per_pair, self.n_elites)
 
     @property
     def _binary(self) -> bool:
         return self.encoding == "binary" or (self.encoding, self.mutation) == ("auto", "bit_flip")
 
 
-def _mutate(
-    individuals: list[Individual],
-    change: Callable[..., None],
-    topology_prob: float,
-    space: LayerSpace,
-) -> None:
-    change(individuals, space=space)
-    topology.resize(individuals, probability=topology_prob, space=space)
+def _mutate(individuals: list[Individual], steps: list[Callable], space: LayerSpace) -> None:
+    for step in steps:
+        step(individuals, space=space)
 
 
 def breed(toolbox: base.Toolbox, crossover_prob: float, n_elites: int) -> list[Individual]:

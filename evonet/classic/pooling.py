@@ -23,12 +23,12 @@ def pool(firsts: list[Individual], seconds: list[Individual], *, space: LayerSpa
     rng, (low, high) = space.rng, space.sizes
     for pair in zip(firsts, seconds, strict=True):
         parents = [_units(space, space.decode(parent)) for parent in pair]
-        for child, own, other in zip(pair, parents, parents[::-1], strict=True):
-            size = min(max(len(own) + round(rng.normal(0, _SIZE_SPREAD)), low), high)
+        for child, mine, other in zip(pair, parents, parents[::-1], strict=True):
+            size = min(max(len(mine) + round(rng.normal(0, _SIZE_SPREAD)), low), high)
             # Units trained together outbid any newcomer, so a child first forgets some of its own.
-            kept = rng.permutation(own)[rng.integers(_MOST_FORGOTTEN) + 1 :]
-            theirs = other[: 0 if np.array_equal(own, other) else None]
-            units = np.vstack([kept, theirs, _fresh_units(space, own)])
+            kept = rng.permutation(mine)[rng.integers(_MOST_FORGOTTEN) + 1 :]
+            theirs = other[: 0 if np.array_equal(mine, other) else None]
+            units = np.vstack([kept, theirs, _fresh_units(space, mine)])
             child.genes = space.coding.encode(_best_units(space, child, units, size))
 
 
@@ -50,7 +50,7 @@ def _fresh_units(space: LayerSpace, parent: np.ndarray) -> np.ndarray:
 
 
 def _best_units(space: LayerSpace, parent: Individual, units: np.ndarray, size: int) -> np.ndarray:
-    """Solve the output layer by ridge regression, and drop the unit missed least until ``size``."""
+    """Solve the output layer by ridge regression, and drop the least useful unit until ``size``."""
     data, hyper = space.problem.data.sample(_MOST_ROWS), parent.hyper
     targets, weights = _as_least_squares(space, parent, data)
     hidden = activated(space.layers.activation, np.roll(units, 1, axis=1) @ data.inputs)
@@ -63,8 +63,8 @@ def _best_units(space: LayerSpace, parent: Individual, units: np.ndarray, size: 
 
     kept = list(range(1, len(gram)))
     while len(kept) > size:
-        missed = np.square(solution).sum(axis=1)[kept] / inverse.diagonal()[kept]
-        unit = kept.pop(missed.argmin())
+        saliencies = np.square(solution).sum(axis=1)[kept] / inverse.diagonal()[kept]
+        unit = kept.pop(saliencies.argmin())
         column = inverse[:, unit, None] / inverse[unit, unit]
         solution -= column * solution[unit]
         inverse -= column * inverse[unit]

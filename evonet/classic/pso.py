@@ -1,5 +1,7 @@
 """Particle swarm optimisation."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evonet.checks import check_number
@@ -7,6 +9,7 @@ from evonet.classic.vectors import Trials, VectorAlgorithm
 from evonet.evolve.problem import Problem
 
 
+@dataclass(eq=False, repr=False)
 class PSO(VectorAlgorithm):
     """Each network flies towards its own best place p, and the swarm's g (Kennedy and Eberhart).
 
@@ -22,17 +25,10 @@ class PSO(VectorAlgorithm):
         The most that a weight moves in one generation.
     """
 
-    def __init__(
-        self,
-        inertia: float = 0.729,
-        cognitive: float = 1.494,
-        social: float = 1.494,
-        max_speed: float = 0.1,
-    ) -> None:
-        self.inertia = inertia
-        self.cognitive = cognitive
-        self.social = social
-        self.max_speed = max_speed
+    inertia: float = 0.729
+    cognitive: float = 1.494
+    social: float = 1.494
+    max_speed: float = 0.1
 
     def check(self) -> None:
         for name in "inertia", "cognitive", "social":
@@ -52,10 +48,10 @@ class _Swarm:
         self.bests, self.fitness = first.vectors.copy(), first.fitness
 
     def ask(self, rng: np.random.Generator) -> np.ndarray:
-        own, (r1, r2) = self.settings, rng.random((2, *self.places.shape), np.float32)
-        pulls = own.cognitive * r1 * (self.bests - self.places)
-        pulls += own.social * r2 * (self.bests[self.fitness.argmin()] - self.places)
-        self.speeds = (own.inertia * self.speeds + pulls).clip(-own.max_speed, own.max_speed)
+        pso, (r1, r2) = self.settings, rng.random((2, *self.places.shape), np.float32)
+        pulls = pso.cognitive * r1 * (self.bests - self.places)
+        pulls += pso.social * r2 * (self.bests[self.fitness.argmin()] - self.places)
+        self.speeds = (pso.inertia * self.speeds + pulls).clip(-pso.max_speed, pso.max_speed)
         return self.places + self.speeds
 
     def tell(self, trials: Trials) -> None:

@@ -61,18 +61,15 @@ def _generate(toolbox: base.Toolbox) -> list[Individual]:
     vectors = space.memory["asked"] = space.memory["sampler"].ask(space.rng)
     # A network inherits the prior that refinement has learnt, as a child does from its parent.
     genomes, hyper = vectors[:, 1:].copy(), space.population[0].hyper if space.population else None
-    lengths = map(space.length, _sizes(space, vectors).tolist())
-    return [
-        Individual(genes[:length], hyper) for genes, length in zip(genomes, lengths, strict=True)
-    ]
+    lengths = [space.length(size) for size in _sizes(space, vectors).tolist()]
+    return [Individual(genes[:n], hyper) for genes, n in zip(genomes, lengths, strict=True)]
 
 
 def _sizes(space: LayerSpace, vectors: np.ndarray) -> np.ndarray:
     """The first number runs from −1 to 1 over the sizes."""
     low, high = space.sizes
-    return (
-        np.nan_to_num(low + (vectors[:, 0] + 1) / 2 * (high + 1 - low)).clip(low, high).astype(int)
-    )
+    sizes = low + (vectors[:, 0] + 1) / 2 * (high + 1 - low)
+    return np.nan_to_num(sizes).clip(low, high).astype(int)
 
 
 def _trials(space: LayerSpace, asked: np.ndarray, population: list[Individual]) -> Trials:

@@ -1,4 +1,4 @@
-"""Some starting points descend while the rest evolve."""
+"""The hybrids that keep search and refinement apart: one after the other, or side by side."""
 
 from evonet.evolve.budget import Budget
 from evonet.evolve.evaluator import Evaluator
@@ -6,6 +6,13 @@ from evonet.evolve.hybrid import Hybrid
 from evonet.evolve.individual import Individual
 
 _EVOLVING_PER_DESCENDING = 9
+
+
+class Sequential(Hybrid):
+    """Search until the mean fitness stops improving; the refiner then takes the best."""
+
+    budget = Budget(50, 200, 30)
+    watched = "mean"
 
 
 class Split(Hybrid):
@@ -23,9 +30,8 @@ class Split(Hybrid):
 
     @classmethod
     def evolving(cls, population_size: int) -> int:
-        return max(
-            1, population_size - max(1, round(population_size / (_EVOLVING_PER_DESCENDING + 1)))
-        )
+        descending = max(1, round(population_size / (_EVOLVING_PER_DESCENDING + 1)))
+        return max(1, population_size - descending)
 
     def generation(self) -> list[Individual]:
         self.evaluator.refine(self.descending, self.evaluator.refiner.short_iter)
