@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from evonet.design.box import Box
 from evonet.design.search import best_settings
 from evonet.design.task import Scores, Task
 
@@ -61,29 +62,26 @@ def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) ->
     best = _plain(task, found.take([int(np.square(shares).sum(axis=1).argmin())]))
     setting, features = best.settings, box.features(best.settings)
     described, names = _described(task, setting).iloc[0], model.output_names
-    outputs = pd.DataFrame({"prediction": described[names].astype(float)})
-    std, outside = None, box.outside(setting[0])
+    outputs, std = pd.DataFrame({"prediction": described[names].astype(float)}), None
     if not model.classes:
         for side in "lower_90", "upper_90":
             outputs[side] = [described[f"{side}_{name}"] for name in names]
         if goal.output is not None:
-            std = float(
-                model.predictor.std(features, model.predictor.doubt(features))[0, goal.output]
-            )
-    several, kept = len(task.goals) > 1, replace(strict, requirements=[]).score(setting)
+            doubt = model.predictor.doubt(features)
+            std = float(model.predictor.std(features, doubt)[0, goal.output])
+    outside, kept = box.outside(setting[0]), replace(strict, requirements=[]).score(setting)
+    covered = kept.violations[0] == 0 and np.allclose(kept.settings, setting, 1e-3)
+    several = len(task.goals) > 1
+    alternatives = setting[:0] if several else _alternatives(task, best, std or 0, rng)
     return Optimum(
         x=box.table(setting).iloc[0].rename(None),
         prediction=float(described[goal.name]),
         std=std,
         outside=outside,
-        extrapolates=bool(
-            outside or kept.violations[0] > 0 or not np.allclose(kept.settings, setting, 1e-3)
-        ),
+        extrapolates=bool(outside) or not covered,
         outputs=outputs,
-        nearest=_nearest(task, setting[0]),
-        alternatives=_described(
-            task, setting[:0] if several else _alternatives(task, best, std, rng)
-        ),
+        nearest=_nearest(box, setting[0]),
+        alternatives=_described(task, alternatives),
         front=_described(task, found.settings if several else setting),
         goals={goal.name: goal.aim for goal in task.goals},
     )
@@ -99,19 +97,13 @@ def _plain(task: Task, best: Scores) -> Scores:
     return best
 
 
-def _alternatives(
-    task: Task, best: Scores, std: float | None, rng: np.random.Generator
-) -> np.ndarray:
-    usual = task.goals[0].cost(
-        task.table(task.rows if len(task.rows) else task.box.random(200, rng))
-    )
-    limit, chosen = (
-        best.costs[0, 0] + max(_NEARLY * np.ptp(usual), (std or 0) / 2),
-        [best.settings[0]],
-    )
+def _alternatives(task: Task, best: Scores, std: float, rng: np.random.Generator) -> np.ndarray:
+    usual = task.rows if len(task.rows) else task.box.random(200, rng)
+    margin = max(_NEARLY * np.ptp(task.goals[0].cost(task.table(usual))), std / 2)
+    chosen = [best.settings[0]]
     for _ in range(_N_ALTERNATIVES):
         other = best_settings(replace(task, avoided=tuple(chosen)), rng, _EFFORT).take([0])
-        if other.violations[0] > 0 or other.costs[0, 0] > limit:
+        if other.violations[0] > 0 or other.costs[0, 0] > best.costs[0, 0] + margin:
             break
         chosen.append(_plain(task, other).settings[0])
     return np.array(chosen)[1:]
@@ -131,19 +123,18 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
     columns = dict(zip(model.output_names, doubt.outputs.T, strict=True))
     for goal in task.goals:
         if goal.name not in model.input_names:
-            columns[goal.name] = goal.values(table)
+            columns[goal.name] = goal.formula(table)
     if not model.classes:
-        for name, (lower, upper) in zip(
-            model.output_names, predictor.interval(features, doubt).transpose(2, 0, 1), strict=True
-        ):
-            columns |= {f"lower_90_{name}": lower, f"upper_90_{name}": upper}
+        lower, upper = predictor.interval(features, doubt)
+        for k, name in enumerate(model.output_names):
+            columns |= {f"lower_90_{name}": lower[:, k], f"upper_90_{name}": upper[:, k]}
     return box.table(settings).assign(**columns)
 
 
-def _nearest(task: Task, setting: np.ndarray) -> pd.DataFrame:
-    box, model, domain = task.box, task.box.model, task.box.model.predictor.domain
+def _nearest(box: Box, setting: np.ndarray) -> pd.DataFrame:
+    model, domain = box.model, box.model.predictor.domain
     if domain is None or domain.rows is None:
-        return box.table(task.rows[:0])
+        return box.table(setting[None])[:0]
     rows = box.settings(domain.rows.inputs)
     gaps = np.where(box.numeric, (rows - setting) / (rows.std(axis=0) + 1e-300), rows != setting)
     # An input that the model does not use counts for less.

@@ -61,10 +61,8 @@ class Box:
         return ~np.isin(np.arange(len(self.low)), list(self.levels))
 
     def random(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        margin = self.whole / 2
-        return self.snapped(
-            rng.uniform(self.low - margin, self.high + margin, (count, len(margin)))
-        )
+        low, high = self.low - self.whole / 2, self.high + self.whole / 2
+        return self.snapped(rng.uniform(low, high, (count, len(low))))
 
     def snapped(self, settings: np.ndarray) -> np.ndarray:
         """The nearest settings that are allowed."""
@@ -80,15 +78,13 @@ class Box:
             settings[:, [j]] == np.arange(item.width) if item.levels else settings[:, [j]]
             for j, item in enumerate(self.model.inputs)
         )
-        return np.hstack(
-            [*parts, np.zeros((len(settings), len(self.model.marked)))], dtype=np.float64
-        )
+        no_gaps = np.zeros((len(settings), len(self.model.marked)))
+        return np.hstack([*parts, no_gaps], dtype=np.float64)
 
     def settings(self, features: np.ndarray) -> np.ndarray:
         pairs = zip(self.model.inputs, self.model.spans, strict=True)
-        return np.column_stack(
-            [features[:, at].argmax(1) if item.levels else features[:, at] for item, at in pairs]
-        ).astype(np.float64)
+        parts = [features[:, at].argmax(1) if i.levels else features[:, at] for i, at in pairs]
+        return np.column_stack(parts).astype(np.float64)
 
     def table(self, settings: np.ndarray) -> pd.DataFrame:
         """Under the inputs' names, and with a category's text."""

@@ -24,15 +24,12 @@ def conflict(task: Task, rng: np.random.Generator) -> str:
     message = f"No settings meet {' together with '.join(texts)}"
     unbound = replace(task, relations=[], coverage=None)
     if (task.relations or task.coverage) and can_be_met(unbound, rng):
-        relation = "keep a total or a ratio that is the same in all the training rows"
-        where = (
-            "are like the training rows"
-            if can_be_met(replace(task, coverage=None), rng)
-            else relation
-        )
+        where = "keep a total or a ratio that is the same in all the training rows"
+        if can_be_met(replace(task, coverage=None), rng):
+            where = "are like the training rows"
         return f"{message} and {where}. With --anywhere (anywhere=True), the search may leave them."
     nearest = best_settings(unbound, rng, _EFFORT).settings[:1]
     rule, table = task.requirements[0], task.table(nearest)
-    left, right = (float(np.ravel(side(table))[0]) for side in (rule.left, rule.right))
+    left, right = rule.left(table)[0], rule.right(table)[0]
     gap = f" The nearest has {left:.4g} against {right:.4g}." if len(task.requirements) == 1 else ""
     return f"{message}, within the inputs' bounds and whole numbers.{gap}"

@@ -13,7 +13,7 @@ from evonet.model import Model
 from evonet.tables.columns import listed, named
 from evonet.tables.values import is_number
 
-Formula = Callable[[np.ndarray], Any]  # of a matrix: a column for each input, then each output
+Formula = Callable[[np.ndarray], np.ndarray]  # of a table with the inputs, and then the outputs
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _SIGN = re.compile(r"\*\*|[<>=!]=|[-+*/^(),<>=≤≥≠×−]|(?:abs|min|max|log|exp|sqrt)(?=\s*\()")
 _QUOTED = re.compile(r"`([^`]*)`|'([^']*)'|\"([^\"]*)\"")
@@ -36,8 +36,7 @@ class Comparison(NamedTuple):
     on_outputs: bool
 
     def gaps(self, table: np.ndarray) -> np.ndarray:
-        """The left side less the right: one for each row, even where both are constant."""
-        return self.left(table) - self.right(table) + np.zeros(len(table))
+        return self.left(table) - self.right(table)
 
 
 def comparisons(text: str, model: Model) -> list[Comparison]:
@@ -45,7 +44,7 @@ def comparisons(text: str, model: Model) -> list[Comparison]:
     parser = _Parser(text, model)
     tree = parser.tree
     if isinstance(tree, ast.Name) and parser.is_condition:
-        return [Comparison(text, parser.formula(tree), ">=", lambda _: 1.0, False)]
+        return [Comparison(text, parser.formula(tree), ">=", _constant(1.0), False)]
     if not isinstance(tree, ast.Compare):
         parser.refuse("it compares nothing. Write it as, for example, a + b <= 10")
     sides = [parser.formula(side) for side in [tree.left, *tree.comparators]]
@@ -106,8 +105,7 @@ class _Parser:
         if name is not None:
             return self._variable(self.names.index(name), rest)
         if found := _NUMBER.match(text):
-            value = float(found[0])
-            return self._leaf(lambda _: value), text[found.end() :].lstrip()
+            return self._leaf(_constant(float(found[0]))), text[found.end() :].lstrip()
         if not (found := _SIGN.match(text)):
             word = re.split(r"\s*[-+*/<>=!,]", text)[0] or text[0]
             self.refuse(f"there is no column {word!r}; the columns are {listed(self.names)}")
@@ -130,6 +128,10 @@ class _Parser:
     def _leaf(self, formula: Formula) -> str:
         self.leaves.append(formula)
         return f"_{len(self.leaves) - 1}"
+
+
+def _constant(value: float) -> Formula:
+    return lambda table: np.full(len(table), value)
 
 
 def _leading(text: str, names: list[str], numbers: bool = False) -> tuple[str | None, str]:

@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from evonet.design.answer import Optimum, answer
 from evonet.design.box import Box
 from evonet.design.conflict import can_be_met, conflict
 from evonet.design.coverage import Coverage
-from evonet.design.expressions import comparisons, quantity
+from evonet.design.expressions import Comparison, comparisons, quantity
 from evonet.design.search import best_settings, front
 from evonet.design.task import Goal, Task
 from evonet.model import Model
@@ -56,16 +55,13 @@ def optimize_inputs(
     """
     view, rng = Model.of(model), np.random.default_rng(random_state)
     check_flag("anywhere", anywhere)
-    box, texts = Box.of(view, bounds or {}, fixed or {}, integers), require or []
-    rules = [
-        c
-        for text in ([texts] if isinstance(texts, str) else texts)
-        for c in comparisons(text, view)
-    ]
-    task = strict = replace(_within_the_rows(box, _goals(view, goal, output)), requirements=rules)
+    box = Box.of(view, bounds or {}, fixed or {}, integers)
+    texts = [require] if isinstance(require, str) else require
+    rules = [rule for text in (texts if require else []) for rule in comparisons(text, view)]
+    task = strict = _within_the_rows(box, _goals(view, goal, output), rules)
     looser = [replace(task, coverage=None), replace(task, coverage=None, relations=[])]
     for task in looser if anywhere else [strict, *looser]:
-        ends = [best_settings(replace(task, goals=[own]), rng).take([0]) for own in task.goals]
+        ends = [best_settings(replace(task, goals=[one]), rng).take([0]) for one in task.goals]
         if met := [end.settings for end in ends if end.violations[0] == 0]:
             found = task.score(np.vstack(met))
             return answer(task, strict, front(task, found, rng) if len(ends) > 1 else found, rng)
@@ -75,20 +71,20 @@ def optimize_inputs(
     raise ValueError(conflict(task, rng))
 
 
-def _within_the_rows(box: Box, goals: list[Goal]) -> Task:
+def _within_the_rows(box: Box, goals: list[Goal], rules: list[Comparison]) -> Task:
     """A model from the first file format has no summary of its rows, and so only its ranges."""
     if (domain := box.model.predictor.domain) is None:
-        return Task(box, goals, [], [], None, np.empty((0, len(box.low))))
+        return Task(box, goals, rules, [], None, np.empty((0, len(box.low))))
     beyond, model = [*box.outside(box.low), *box.outside(box.high)], box.model
-    coverage = Coverage(domain, box, free=np.isin(model.input_names, beyond))
+    coverage = Coverage.of(model, domain, free=np.isin(model.input_names, beyond))
     # A category keeps to one level anyway, and no setting has a gap.
     numeric = np.flatnonzero(box.numeric[model.owners[: model.spans[-1].stop]])
     relations = [
-        copy.replace(own, columns=model.owners[own.columns])
-        for own in domain.summary.relations
-        if np.isin(own.columns, numeric).all()
+        copy.replace(relation, columns=model.owners[relation.columns])
+        for relation in domain.summary.relations
+        if np.isin(relation.columns, numeric).all()
     ]
-    return Task(box, goals, [], relations, coverage, box.settings(domain.points))
+    return Task(box, goals, rules, relations, coverage, box.settings(domain.points))
 
 
 def _goals(model: Model, goal: Any, output: Any) -> list[Goal]:
@@ -97,22 +93,18 @@ def _goals(model: Model, goal: Any, output: Any) -> list[Goal]:
         raise ValueError(
             f"A dict of goals needs an entry, and names the outputs itself; got {goal}."
         )
-    goals = []
-    for key, aim in aims.items():
-        if not is_among(aim, ["max", "min"]):
-            check_number("goal", aim, -math.inf, above=True, also=["max", "min"])
-        names = model.output_names
-        index = (
-            names.index(name)
-            if (name := named(names, key if isinstance(key, str) else ""))
-            else None
-        )
-        if index is None and (not isinstance(key, str) or key in map(str, model.classes)):
-            index = model.output_index(key)
-        if index is None:
-            name = named(model.input_names, key) or key
-            goals.append(Goal(name, aim, quantity(key, model), None))
-        else:
-            column = itemgetter((slice(None), len(model.inputs) + index))
-            goals.append(Goal(names[index], aim, column, index))
-    return goals
+    return [_goal(model, key, aim) for key, aim in aims.items()]
+
+
+def _goal(model: Model, key: Any, aim: Any) -> Goal:
+    """``key`` is an output, by its name, index or class; or else an input or a formula."""
+    if not is_among(aim, ["max", "min"]):
+        check_number("goal", aim, -math.inf, above=True, also=["max", "min"])
+    names = model.output_names
+    if isinstance(key, str) and (name := named(names, key)):
+        index = names.index(name)
+    elif not isinstance(key, str) or key in map(str, model.classes):
+        index = model.output_index(key)
+    else:
+        return Goal(named(model.input_names, key) or key, aim, quantity(key, model), None)
+    return Goal(names[index], aim, lambda table: table[:, len(model.inputs) + index], index)

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 
 from evonet.design.task import Scores, Task
+from evonet.evolve.individual import Fitness
 
 _POPULATION, _RANDOM_STARTS, _MOST_ROWS = 80, 600, 1000
 _LEADERS = 0.2  # the share of the population that the others are drawn towards
@@ -15,7 +16,7 @@ _PATIENCE, _LEAST_GAIN = 25, 1e-7
 
 class _Candidate(NamedTuple):
     place: int
-    fitness: base.Fitness
+    fitness: Fitness
 
 
 def starts(task: Task, rng: np.random.Generator) -> Scores:
@@ -34,11 +35,8 @@ def best_settings(task: Task, rng: np.random.Generator, effort: float = 1.0) -> 
         leaders = population.settings[: round(_LEADERS * _POPULATION)]
         children = task.score(_children(population.settings, leaders, task, rng))
         tied = children.violations == population.violations
-        wins = np.where(
-            tied,
-            children.costs[:, 0] <= population.costs[:, 0],
-            children.violations < population.violations,
-        )
+        no_dearer = children.costs[:, 0] <= population.costs[:, 0]
+        wins = (children.violations < population.violations) | (tied & no_dearer)
         population = population.take(~wins).joined(children.take(wins)).ranked()
         history.append((population.violations[0], population.costs[0, 0]))
         gain = np.subtract(history[max(len(history) - _PATIENCE, 0)], history[-1])
@@ -49,11 +47,10 @@ def best_settings(task: Task, rng: np.random.Generator, effort: float = 1.0) -> 
 
 def front(task: Task, ends: Scores, rng: np.random.Generator) -> Scores:
     """The settings that no other beats on every goal. ``ends`` are the best for each goal alone."""
-    fitness = type("Costs", (base.Fitness,), {"weights": (-1.0,) * len(task.goals)})
 
     def candidates(scores: Scores) -> list[_Candidate]:
         _, distinct = np.unique(scores.costs, axis=0, return_index=True)
-        return [_Candidate(i, fitness(tuple(scores.costs[i].tolist()))) for i in distinct.tolist()]
+        return [_Candidate(i, Fitness(tuple(scores.costs[i].tolist()))) for i in distinct.tolist()]
 
     def survivors(scores: Scores) -> Scores:
         scores = scores.take(scores.violations == 0)
@@ -78,10 +75,9 @@ def _children(
         step *= rng.random((n, 1)) ** 2
     else:
         step += leaders[rng.integers(len(leaders), size=n)] - parents
-    children = parents + rng.uniform(0.4, 1, (n, 1)) * step * (
-        rng.random((n, p)) < rng.uniform(0.3, 1.3, (n, 1))
-    )
-    nearby = (task.box.random(n, rng) - children) * np.where(
-        task.box.whole, 1, rng.random((n, 1)) ** 4
-    )
-    return children + nearby * (rng.random((n, p)) < 0.3 / p)
+    step *= rng.uniform(0.4, 1, (n, 1))
+    crossed = rng.random((n, p)) < rng.uniform(0.3, 1.3, (n, 1))
+    children = parents + step * crossed
+    jumps = task.box.random(n, rng) - children
+    jumps *= np.where(task.box.whole, 1, rng.random((n, 1)) ** 4)
+    return children + jumps * (rng.random((n, p)) < 0.3 / p)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from evonet.design.repair import repaired
 
 # How nearly == must hold, as a share of how much its two sides usually differ.
 _INPUT_TOLERANCE, _OUTPUT_TOLERANCE = 1e-7, 2e-3
-_DISTRUST = 25  # with R² = 0.9, a record is then beaten by a fifth of a deviation at most
 _WORST = 1e12  # in place of an undefined value, such as the logarithm of a negative one
 
 
@@ -24,11 +23,8 @@ class Goal(NamedTuple):
     formula: Formula
     output: int | None  # if it is one output, and no formula
 
-    def values(self, table: np.ndarray) -> np.ndarray:
-        return self.formula(table) + np.zeros(len(table))
-
     def cost(self, table: np.ndarray) -> np.ndarray:
-        value = self.values(table)
+        value = self.formula(table)
         if isinstance(self.aim, str):
             return -value if self.aim == "max" else value
         return np.abs(value - self.aim)
@@ -71,46 +67,23 @@ class Task:
             if self.relations or self._equations:
                 settings = repaired(settings, self._excesses, self.box)
             features, table = self.box.features(settings), self.table(settings)
-            violations = sum(
-                (_violation(*pair, table) for pair in self._scaled), np.zeros(len(table))
-            )
+            violations = np.zeros(len(table))
+            for rule, scale in self._scaled:
+                violations += _violation(rule.gaps(table) / scale, rule)
             for relation in self.relations:
                 violations += np.maximum(np.abs(relation.excess(settings)) - relation.tolerance, 0)
-            distances, excess = self.coverage.measure(features) if self.coverage else (0.0, 0.0)
-            violations += excess + self._impossibility(table[:, len(self.box.low) :])
+            # The best of many predictions is likely to be too good, so uncertainty is a cost.
+            penalties = self.box.model.predictor.epistemic_std(features)
+            if self.coverage:
+                uncovered, more = self.coverage.judge(features, table[:, len(self.box.low) :])
+                violations, penalties = violations + uncovered, penalties + more
             for avoided in self.avoided:
                 violations += np.maximum(1 - self.difference(settings, avoided), 0)
-            costs = np.column_stack([goal.cost(table) for goal in self.goals])
-        doubts = self._doubts(features, table[:, len(self.box.low) :], distances)
-        for costs_of_goal, goal in zip(costs.T, self.goals, strict=True):
-            costs_of_goal += 0 if goal.output is None else doubts[:, goal.output]
-        return Scores(settings, _finite(violations), _finite(costs))
-
-    def _impossibility(self, outputs: np.ndarray) -> np.ndarray | float:
-        """A formula that makes a positive target negative, within the rows, is wrong there."""
-        domain = self.box.model.predictor.domain
-        if domain is None or self.coverage is None or self.box.model.classes:
-            return 0.0
-        least, _, spread = domain.summary.targets
-        below = np.maximum(np.where(least > 0, least / 2, -np.inf) - outputs, 0)
-        return (below / spread).sum(axis=1) * bool(self.coverage.metrics)
-
-    def _doubts(self, features: np.ndarray, outputs: np.ndarray, distances: Any) -> np.ndarray:
-        """What counts against each prediction, since the best of many is likely to be too good.
-
-        Where inputs went together, the formula has seen few of their combinations. There a setting
-        also pays for its distance from the rows, and for promising more than any row gave. Both
-        cost the less, the more exactly the formula fits.
-        """
-        model = self.box.model
-        doubts, domain = model.predictor.epistemic_std(features), model.predictor.domain
-        if model.classes or domain is None or not (self.coverage and self.coverage.metrics):
-            return doubts
-        skills = model.predictor.skills
-        (*ends, spread), noise_share = domain.summary.targets, np.clip(1 - skills, 1e-12, 1)
-        beyond = outputs - outputs.clip(*ends)
-        costs = np.square(distances)[:, None] * noise_share**0.5
-        return doubts + spread * (costs + _DISTRUST * noise_share * np.square(beyond / spread))
+            costs = [
+                goal.cost(table) + (0 if goal.output is None else penalties[:, goal.output])
+                for goal in self.goals
+            ]
+        return Scores(settings, _finite(violations), _finite(np.column_stack(costs)))
 
     def difference(self, settings: np.ndarray, other: np.ndarray) -> np.ndarray:
         """1 is clear: another level, or a quarter of the range, of an input that matters."""
@@ -138,12 +111,10 @@ class Task:
         return _finite(np.column_stack(found))
 
 
-def _violation(rule: Comparison, scale: float, table: np.ndarray) -> np.ndarray:
-    gap = rule.gaps(table) / scale
+def _violation(gap: np.ndarray, rule: Comparison) -> np.ndarray:
     if rule.sign == "==":
-        return np.maximum(
-            np.abs(gap) - (_OUTPUT_TOLERANCE if rule.on_outputs else _INPUT_TOLERANCE), 0
-        )
+        tolerance = _OUTPUT_TOLERANCE if rule.on_outputs else _INPUT_TOLERANCE
+        return np.maximum(np.abs(gap) - tolerance, 0)
     if rule.sign == "!=":
         return 1.0 * (gap == 0)
     strictness = _INPUT_TOLERANCE * (len(rule.sign) == 1)

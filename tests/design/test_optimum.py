@@ -8,12 +8,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.pipeline import make_pipeline
 
 import evonet
-from evonet import EvoMLPRegressor, optimize_inputs
+from evonet import EvoMLPRegressor, TableEncoder, optimize_inputs
 from evonet.design.expressions import comparisons, quantity
 from evonet.model import Model
-from tests.samples import AWKWARD, fitted, run, smooth
+from tests.samples import AWKWARD, fitted, mixed, run, smooth
 
 
 @cache
@@ -33,6 +34,15 @@ def along_a_line():
     return EvoMLPRegressor(random_state=0).fit(X, 2 * X[:, 0] - X[:, 1] + rng.normal(0, 0.1, 200))
 
 
+@cache
+def exact_peak():
+    """No noise and no gaps, so the rows pin the peak: heat 60, steel, and 4.3 turns."""
+    X = mixed().dropna().drop(columns="strength")
+    bonus = X.alloy.map({"brass": 1, "steel": 3, "tin": 0})
+    y = 20 - ((X.heat - 60) / 15) ** 2 - 0.4 * (X.turns - 4.3) ** 2 + bonus
+    return make_pipeline(TableEncoder(), EvoMLPRegressor(random_state=0)).fit(X, y)
+
+
 def test_the_extremes_of_a_known_function_are_found():
     model, X, _ = fitted("regressor")
     highest, lowest = optimize_inputs(model, "max"), optimize_inputs(model, "min")
@@ -49,15 +59,10 @@ def test_a_value_is_hit_within_bounds_with_an_input_fixed():
 
 
 def test_categories_and_whole_numbers_are_searched_as_such():
-    model = fitted("table")[0]
-    heat, alloy, turns = optimize_inputs(model).x
-    assert (heat, alloy) == (pytest.approx(60, abs=3), "steel") and turns in (
-        4,
-        5,
-    )  # the peak is 4.3
+    model = exact_peak()
+    assert optimize_inputs(model).x.tolist() == [pytest.approx(60, abs=1), "steel", 4]
     best = optimize_inputs(model, bounds={"alloy": ["tin", "brass"], "heat": (18, 30)}, integers=[])
-    assert best.x.tolist() == [30, "brass", pytest.approx(4.3, abs=0.7)]
-    assert best.x["turns"] % 1
+    assert best.x.tolist() == [30, "brass", pytest.approx(4.3, abs=0.2)]
 
 
 def test_a_class_or_one_of_several_targets_can_be_the_goal():
