@@ -42,8 +42,8 @@ def backtest(forecaster: Forecaster, horizon: int, n_jobs: int | None = None) ->
     after_values = known[:-1] + 1  # a forecaster's origin is the place after its last value
     wanted = np.linspace(start, last, n_fits * _ORIGINS_PER_FIT)
     origins = np.unique(after_values[np.searchsorted(after_values[:-1], wanted.astype(int))])
-    groups = [own for own in np.array_split(origins, n_fits) if len(own)]
-    parts = Parallel(n_jobs)(delayed(_roll)(forecaster, own, horizon) for own in groups)
+    groups = [group for group in np.array_split(origins, n_fits) if len(group)]
+    parts = Parallel(n_jobs)(delayed(_roll)(forecaster, group, horizon) for group in groups)
     table = pd.concat([frame for part in parts for frame in part]).dropna(subset=OURS)
     return Backtest(table.drop(columns="inside").dropna(axis=1), table.inside.mean(), len(origins))
 
@@ -56,21 +56,21 @@ def _roll(whole: Forecaster, origins: np.ndarray, horizon: int) -> list[pd.DataF
     season = whole.season_ if whole.season_ > 1 else min(periods, default=1)
     bridged, frames = pd.Series(y).ffill().to_numpy(), []
     series = pd.Series(y, whole.calendar_.times(np.arange(n)))
-    X = pd.DataFrame(drivers[:n]) if drivers.shape[1] else None
+    driven = drivers.shape[1] > 0
+
+    def before(origin: int) -> tuple[pd.Series, pd.DataFrame | None]:
+        return series.iloc[:origin], pd.DataFrame(drivers[:origin]) if driven else None
+
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes, once more
-        forecaster = clone(whole).fit(
-            series.iloc[: origins[0]], None if X is None else X[: origins[0]]
-        )
+        forecaster = clone(whole).fit(*before(origins[0]))
         for origin in origins.tolist():
-            forecaster.update(series.iloc[:origin], None if X is None else X[:origin])
+            forecaster.update(*before(origin))
             actual = y[origin : origin + horizon]
             steps = np.arange(len(actual))
-            future = None if X is None else np.where(given[steps], drivers[origin + steps], np.nan)
+            future = np.where(given[steps], drivers[origin + steps], np.nan) if driven else None
             lower, upper = np.array(forecaster.predict_interval(len(actual), future))
-            guesses = {
-                OURS: forecaster.predict(len(actual), future).to_numpy(),
-                NAIVE: bridged[origin - 1],
-            }
+            ours = forecaster.predict(len(actual), future).to_numpy()
+            guesses = {OURS: ours, NAIVE: bridged[origin - 1]}
             if 1 < season <= origins[0]:
                 guesses[SEASONAL] = bridged[origin - season + steps % season]
             errors = {name: actual - guess for name, guess in guesses.items()}

@@ -68,9 +68,7 @@ class Calendar(NamedTuple):
             times = pd.DatetimeIndex(days) + (start - start.normalize())
         else:
             end = pd.offsets.MonthEnd(0) if self.unit == "month end" else pd.Timedelta(0)
-            times = pd.DatetimeIndex(
-                [start + pd.DateOffset(months=k) + end for k in whole.tolist()]
-            )
+            times = pd.DatetimeIndex(start + pd.DateOffset(months=k) + end for k in whole.tolist())
         return times.tz_localize(self.detail) if times.tz is None else times
 
     def seasons(self) -> list[int] | None:
@@ -95,10 +93,8 @@ class Calendar(NamedTuple):
         if self.unit == "number":
             return times.to_numpy(np.float64) - self.start
         if self.unit == "period":
-            return (
-                pd.PeriodIndex(times, freq=self.detail).asi8
-                - pd.Period(self.start, self.detail).ordinal
-            )
+            first = pd.Period(self.start, self.detail).ordinal
+            return pd.PeriodIndex(times, freq=self.detail).asi8 - first
         start = self._first_time()
         times = pd.DatetimeIndex(times) if start.tz else pd.DatetimeIndex(times).tz_localize(None)
         if self.unit == "second":

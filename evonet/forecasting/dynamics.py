@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import clone
 
 from evonet.estimators import EvoMLP, NoSkillWarning
@@ -59,16 +60,14 @@ class Dynamics:
         y, n, least = series.y, len(series.y), float(np.nanmin(series.y))
         baseline = Baseline.of(y, periods, factors=least > 0)
         if lags is None:
-            seasonal = [len(own) + k for own in baseline.seasons.patterns for k in (0, 1)]
+            seasonal = [period + k for period in baseline.seasons.periods for k in (0, 1)]
             recent = range(1, int(np.clip(n // _POINTS_PER_LAG, 1, _MOST_LAGS)) + 1)
             lags = [*recent, *(lag for lag in seasonal if 4 * lag < n)]
-        own = (
-            [len(pattern) for pattern in baseline.seasons.patterns] if periods is None else periods
-        )
+        periods = baseline.seasons.periods if periods is None else periods
         unfitted = cls(
             on_levels,
             baseline,
-            [Baseline.of(column, own, factors=False) for column in series.drivers[:n].T],
+            [Baseline.of(column, periods, factors=False) for column in series.drivers[:n].T],
             np.unique(lags),
             1 + min(n // _POINTS_PER_DRIVER_LAG, _MOST_DRIVER_LAGS),
             np.zeros(2),
@@ -89,7 +88,7 @@ class Dynamics:
         self, series: Series, origins: np.ndarray, horizon: int, drivers_known: bool = True
     ) -> np.ndarray:
         """(origins, horizon). From each origin on, the target is never looked at."""
-        back, places = self._reach, origins[:, None] + np.arange(-self._reach, horizon)
+        back, places = self._lookback, origins[:, None] + np.arange(-self._lookback, horizon)
         adjusted, states = self.baseline.run(series.y)
         values = self._watched(adjusted)[np.clip(places, 0, origins[:, None] - 1)]
         drivers, state = self._drivers(series, places, origins, drivers_known), states.at(origins)
@@ -100,13 +99,12 @@ class Dynamics:
             values[:, step] = outputs + (0 if self.on_levels else state.forecasts().mean(axis=0))
             state = state.advanced(outputs)
         future = values[:, back:]
-        future = (
-            future if self.on_levels else self.baseline.seasons.restored(future, places[:, back:])
-        )
+        if not self.on_levels:
+            future = self.baseline.seasons.restored(future, places[:, back:])
         return np.maximum(future, self.floor)
 
     @property
-    def _reach(self) -> int:
+    def _lookback(self) -> int:
         return max(int(self.lags.max()), self.n_driver_lags) + 1
 
     def _watched(self, adjusted: np.ndarray) -> np.ndarray:
@@ -117,21 +115,24 @@ class Dynamics:
     def _trained(self, series: Series, estimator: Any) -> Dynamics:
         n, (adjusted, states) = len(series.y), self.baseline.run(series.y)
         rows = np.flatnonzero(~np.isnan(series.y))
-        rows = rows[min(self._reach, len(rows) // 4) :]
-        places, watched = rows[:, None] + np.arange(-self._reach, 1), self._watched(adjusted)
-        drivers = self._filled_drivers(series.drivers[:n])
-        inputs = self._inputs(_Windows(watched, places), _Windows(drivers, places), rows)
+        rows = rows[min(self._lookback, len(rows) // 4) :]
+        watched, drivers = self._watched(adjusted), self._filled_drivers(series.drivers[:n])
+        inputs = self._inputs(self._windows(watched), self._windows(drivers), np.arange(n))[rows]
         target = watched[rows] - (0 if self.on_levels else states.forecasts().mean(axis=0)[rows])
         name = series.name if self.on_levels else "correction"
         with warnings.catch_warnings(action="ignore", category=NoSkillWarning):  # smoothing may do
             table = pd.DataFrame(inputs, columns=self.names(series))
             network = clone(estimator).fit(table, pd.Series(target, name=name))
-        reach = (3 if self.on_levels else 0.5) * np.ptp(target)
-        return replace(
-            self, network=network, limits=np.array([target.min() - reach, target.max() + reach])
-        )
+        slack = (3 if self.on_levels else 0.5) * np.ptp(target)
+        limits = np.array([target.min() - slack, target.max() + slack])
+        return replace(self, network=network, limits=limits)
 
-    def _inputs(self, values: Any, drivers: Any, places: np.ndarray) -> np.ndarray:
+    def _windows(self, values: np.ndarray) -> np.ndarray:
+        """A view with each place's past along its second axis. The first value fills the start."""
+        extended = values[np.arange(-self._lookback, len(values)).clip(0)]
+        return np.moveaxis(sliding_window_view(extended, self._lookback + 1, axis=0), -1, 1)
+
+    def _inputs(self, values: np.ndarray, drivers: np.ndarray, places: np.ndarray) -> np.ndarray:
         """From windows that end at the places to be forecast."""
         recent, now = -1 - self.lags, -1 - np.arange(self.n_driver_lags)
         if self.on_levels:
@@ -154,13 +155,10 @@ class Dynamics:
         self, series: Series, places: np.ndarray, origins: np.ndarray, known: bool
     ) -> np.ndarray:
         """(origins, places, features)."""
-        missing = np.full(
-            (max(places.max() + 1 - len(series.drivers), 0), series.drivers.shape[1]), np.nan
-        )
-        drivers = self._filled_drivers(np.vstack([series.drivers, missing]))[places.clip(0)]
+        drivers = self._filled_drivers(padded(series.drivers, places.max() + 1))[places.clip(0)]
+        back, horizon = self._lookback, places.shape[1] - self._lookback
         for j, baseline in enumerate([] if known else self.driver_baselines):
-            horizon = places.shape[1] - self._reach
-            drivers[:, self._reach :, j] = baseline.paths(series.drivers[:, j], origins, horizon)
+            drivers[:, back:, j] = baseline.paths(series.drivers[:, j], origins, horizon)
         return drivers
 
     def _predict(self, inputs: np.ndarray, series: Series) -> np.ndarray:
@@ -171,12 +169,7 @@ class Dynamics:
         return np.ravel(self.network.predict(pd.DataFrame(inputs, columns=self.names(series))))
 
 
-@dataclass(frozen=True)
-class _Windows:
-    """``values[places]``, of which only the columns that are asked for are ever made."""
-
-    values: np.ndarray
-    places: np.ndarray
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.values[self.places[index].clip(0)]
+def padded(values: np.ndarray, length: int) -> np.ndarray:
+    """With rows of NaN at the end, if it has fewer than ``length``."""
+    missing = np.full((max(length - len(values), 0), *values.shape[1:]), np.nan)
+    return np.concatenate([values, missing])

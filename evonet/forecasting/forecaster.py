@@ -13,7 +13,7 @@ from evonet.calibration.conformal import LEVEL
 from evonet.checks import check_level, check_number, is_among, is_integer, require
 from evonet.estimators import EvoMLP, EvoMLPRegressor
 from evonet.forecasting.calendar import Calendar
-from evonet.forecasting.dynamics import Dynamics, Series
+from evonet.forecasting.dynamics import Dynamics, Series, padded
 from evonet.forecasting.widths import Widths, backtest_errors
 from evonet.limits import LIMITS
 from evonet.tables.columns import listed
@@ -77,22 +77,22 @@ class Forecaster(BaseEstimator):
         """
         check_number("season", self.season, 1, whole=True, also=["auto"])
         values, times = _values_and_times(y)
-        if np.count_nonzero(~np.isnan(values)) < LEAST_POINTS:
+        known = times[~np.isnan(values)]
+        if len(known) < LEAST_POINTS:
             raise ValueError(f"A forecast needs a series of at least {LEAST_POINTS} values.")
-        first, last = times[~np.isnan(values)].min(), times[~np.isnan(values)].max()
-        calendar, fitted = Calendar.of(times[times >= first]), clone(self)
-        fitted.calendar_, fitted.indexed_ = calendar, isinstance(y, pd.Series)
-        fitted.encoder_ = (
-            None if X is None else TableEncoder(mark_gaps=False).fit(_rows(X, y)[times <= last])
-        )
+        fitted = clone(self)  # so that a fit that fails changes nothing
+        fitted.calendar_ = Calendar.of(times[times >= known.min()])
+        fitted.indexed_, fitted.encoder_ = isinstance(y, pd.Series), None
+        if X is not None:
+            fitted.encoder_ = TableEncoder(mark_gaps=False).fit(_rows(X, y)[times <= known.max()])
         names = feature_names(fitted.encoder_.inputs_) if fitted.encoder_ else []
         name = y.name if isinstance(getattr(y, "name", None), str) else "y"
         fitted.series_ = Series(np.empty(0), np.empty((0, len(names))), name, names)
         fitted._take(values, times, X)
         fitted._learn()
-        self.__dict__.update(
-            {key: value for key, value in vars(fitted).items() if key.endswith("_")}
-        )
+        for attribute, value in vars(fitted).items():
+            if attribute.endswith("_"):
+                setattr(self, attribute, value)
         return self
 
     def update(self, y: Any, X: Any = None) -> Self:
@@ -114,8 +114,8 @@ class Forecaster(BaseEstimator):
         """The lower and the upper bounds."""
         check_level(level)
         path, unknown = self._forecast(horizon, X)
-        sure, unsure = (widths.margins(horizon, level) for widths in self.widths_)
-        margins = np.where(np.maximum.accumulate(unknown), np.maximum(sure, unsure), sure)
+        informed, blind = (widths.margins(horizon, level) for widths in self.widths_)
+        margins = np.where(np.maximum.accumulate(unknown), np.maximum(informed, blind), informed)
         if self.dynamics_.floor > 0:
             lower, upper = path * np.exp(-margins), path * np.exp(margins)
         else:
@@ -131,7 +131,7 @@ class Forecaster(BaseEstimator):
 
     @property
     def season_(self) -> int:
-        return next(map(len, self.dynamics_.baseline.seasons.patterns), 1)
+        return next(iter(self.dynamics_.baseline.seasons.periods), 1)
 
     @property
     def lags_(self) -> list[int]:
@@ -153,7 +153,7 @@ class Forecaster(BaseEstimator):
                 f"The times {times.min()} to {times.max()} do not continue the series."
             )
         length = max(places.max() + 1, len(old.drivers))
-        y, drivers = _padded(old.y, length), _padded(old.drivers, length)
+        y, drivers = padded(old.y, length), padded(old.drivers, length)
         changed = (y[places] != values)[~np.isnan(y[places] + values)]
         if places.min() == 0 and changed.sum() > max(len(changed) / 2, 1):
             raise ValueError(
@@ -173,10 +173,9 @@ class Forecaster(BaseEstimator):
         if (np.diff(places) < 0).any():
             self.notes_.append("The rows were not in the order of time, and have been sorted.")
         if len(gaps := np.flatnonzero(np.isnan(y[len(old.y) :])) + len(old.y)):
-            named = listed(self.calendar_.times(gaps).astype(str).tolist(), 5, str)
-            self.notes_.append(
-                f"These periods have no value, and are bridged from the past: {named}."
-            )
+            shown = listed(self.calendar_.times(gaps).astype(str).tolist(), 5, str)
+            note = f"These periods have no value, and are bridged from the past: {shown}."
+            self.notes_.append(note)
         for note in self.notes_:
             warnings.warn(note, stacklevel=3)
 
@@ -201,17 +200,16 @@ class Forecaster(BaseEstimator):
             estimator.set_params(random_state=self.random_state)
         known, driven = np.flatnonzero(~np.isnan(series.y)), bool(series.driver_names)
         start = int(known[int(_FITTED_SHARE * len(known))])
-        if len(empty := np.flatnonzero(np.isnan(series.drivers[:start]).all(axis=0))):
-            raise ValueError(
-                f"The driver {series.driver_names[empty[0]]!r} has too few early values."
-            )
+        for name, column in zip(series.driver_names, series.drivers[:start].T, strict=True):
+            if np.isnan(column).all():
+                raise ValueError(f"The driver {name!r} has too few early values.")
         first, enough = series.before(start), _WITH_DRIVERS if driven else _POINTS_FOR_LEVELS
         trials = [Dynamics.fit(first, periods, lags, None, on_levels=False)]
         for on_levels in [False, True][: (len(known) >= _POINTS_FOR_LAGS) + (len(known) >= enough)]:
             trials.append(Dynamics.fit(first, periods, lags, estimator, on_levels))
         best, errors = _best_trial(trials, series, start)
         blind = backtest_errors(best, series, start, False) if driven else errors
-        self.widths_ = [Widths.of(own, len(series.y) - start) for own in (errors, blind)]
+        self.widths_ = [Widths.of(each, len(series.y) - start) for each in (errors, blind)]
         estimator = None if best.network is None else estimator
         self.dynamics_ = Dynamics.fit(series, periods, lags, estimator, best.on_levels)
 
@@ -220,9 +218,8 @@ class Forecaster(BaseEstimator):
             return None
         lags = range(1, self.lags + 1) if is_integer(self.lags) else np.ravel(self.lags).tolist()
         holds = len(lags) > 0 and all(is_integer(k) and 0 < k < len(self.series_.y) for k in lags)
-        require(
-            "lags", self.lags, holds, "'auto', or whole numbers from 1 to below the series' length"
-        )
+        allowed = "'auto', or whole numbers from 1 to below the series' length"
+        require("lags", self.lags, holds, allowed)
         return list(lags)
 
     def _forecast(self, horizon: int, X: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -230,7 +227,7 @@ class Forecaster(BaseEstimator):
         check_is_fitted(self)
         check_number("horizon", horizon, 1, LIMITS["steps in a series"], whole=True)
         series, n = self.series_, len(self.series_.y)
-        drivers = _padded(series.drivers[: n + horizon], n + horizon)
+        drivers = padded(series.drivers[: n + horizon], n + horizon)
         if X is not None:
             given = self._features(X)[:horizon]
             drivers[n : n + len(given)] = given
@@ -247,15 +244,15 @@ def _best_trial(trials: list[Dynamics], series: Series, start: int) -> tuple[Dyn
     """They come in rising order of risk. Each must gain clearly, and lose nothing far ahead."""
     best, errors = trials[0], backtest_errors(trials[0], series, start, True)
     for trial in trials[1:]:
-        own = backtest_errors(trial, series, start, True)
+        trial_errors = backtest_errors(trial, series, start, True)
         near, far = (
-            np.nanmean(np.abs(own[:, :h])) / (np.nanmean(np.abs(errors[:, :h])) + 1e-300)
+            np.nanmean(np.abs(trial_errors[:, :h])) / (np.nanmean(np.abs(errors[:, :h])) + 1e-300)
             for h in (2, None)
         )
         # Far ahead the errors overlap, and a lucky trend would look like skill.
         gain = near if best.network is None else np.sqrt(near * far)
         if gain < 1 - _CHANCE / np.sqrt(len(series.y) - start) and far < 1:
-            best, errors = trial, own
+            best, errors = trial, trial_errors
     return best, errors
 
 
@@ -274,7 +271,3 @@ def _values_and_times(y: Any) -> tuple[np.ndarray, pd.Index]:
 def _rows(X: Any, y: Any) -> pd.DataFrame:
     check_consistent_length(X, y)
     return X if isinstance(X, pd.DataFrame) else as_table(X)
-
-
-def _padded(values: np.ndarray, length: int) -> np.ndarray:
-    return np.concatenate([values, np.full((length - len(values), *values.shape[1:]), np.nan)])

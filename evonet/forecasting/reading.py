@@ -63,16 +63,11 @@ def _times(
     """The times, the columns that they come from, and notes."""
     others = [other for other in table if other != target][: None if target else -1]
     roles = {other: role_of(table[other], other == table.columns[0]) for other in table}
-    timed = [
-        o for role in ("date", "elapsed time") for o in table if roles[o] == role and o != target
-    ]
-    timed += [
-        o
-        for o in others
-        if named([o], "year") or (roles[o] == "identifier" and is_numeric(table[o]))
-    ]
+    timed = [o for role in ("date", "elapsed time") for o in table if roles[o] == role]
+    counters = [o for o in others if roles[o] == "identifier" and is_numeric(table[o])]
+    timed += [o for o in others if named([o], "year") or o in counters]
     timed += [o for o in others[:1] if is_numeric(table[o]) and np.ptp(np.diff(table[o])) < 1e-6]
-    if not (name := name or next(iter(timed), None)):
+    if not (name := name or next((o for o in timed if o != target), None)):
         note = "Found no column of times (see --time), so the rows are taken to be in order."
         return pd.RangeIndex(1, len(table) + 1), [], [note]
     column, used = table[name], [str(name)]
@@ -108,7 +103,7 @@ def _dates(column: pd.Series, day_first: bool | None) -> pd.Index:
         raise ValueError(f"row {row} holds {column[row]!r} in {column.name!r}, which is no date.")
     times = [pd.DatetimeIndex(reading) for reading in readings]
     if len(times) > 1 and day_first is None:
-        lengths = [_n_periods(own) for own in times]
+        lengths = [_n_periods(reading) for reading in times]
         if not max(lengths) > _CLEARLY_FEWER * min(lengths):
             example = column[(times[0] != times[1])].iloc[0]
             raise ValueError(

@@ -17,8 +17,12 @@ class Seasons(NamedTuple):
     patterns: list[np.ndarray]  # logarithms, if they are factors
     factors: bool
 
+    @property
+    def periods(self) -> list[int]:
+        return [len(pattern) for pattern in self.patterns]
+
     def effect(self, places: np.ndarray) -> np.ndarray:
-        return sum((own[places % len(own)] for own in self.patterns), np.zeros(places.shape))
+        return sum((one[places % len(one)] for one in self.patterns), np.zeros(places.shape))
 
     def removed(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
         effect = self.effect(places)
@@ -42,7 +46,7 @@ def find_seasons(y: np.ndarray, periods: Sequence[int] | None, factors: bool) ->
         if (gain := trials[period][1]) <= 0:
             break
         # Three years repeat as well as one does. The longer may still add something, afterwards.
-        period = min(own for own in trials if period % own == 0 and trials[own][1] >= gain / 2)
+        period = min(m for m in trials if period % m == 0 and trials[m][1] >= gain / 2)
         patterns.append(trials[period][0])
         values, left = values - patterns[-1][places % period], left - {period}
     return Seasons(patterns, factors)
@@ -62,7 +66,7 @@ def _pattern(
         powers[:] = powers[1:].mean()
     kept = np.maximum(1 - noise * (1 / counts).sum() / powers, 0)
     pattern = np.fft.irfft(harmonics * kept, period)
-    before, after = (np.diff(own).var() + 1e-300 for own in (values, values - pattern[phases]))
+    before, after = (np.diff(y).var() + 1e-300 for y in (values, values - pattern[phases]))
     return pattern, n / 2 * float(np.log(before) - np.log(after)) - cost * float(kept[1:].sum())
 
 
@@ -70,17 +74,17 @@ def _trend(values: np.ndarray, period: int) -> np.ndarray:
     """The centred mean over one period, which goes on straight where it runs out of values."""
     window = np.convolve(np.ones(period), np.ones(2 - period % 2))
     inner = fftconvolve(values, window / window.sum(), "valid")
-    reach, half = min(period, len(inner) - 1), np.arange(1, period // 2 + 1)
-    first, last = (inner[reach] - inner[0]) / reach, (inner[-1] - inner[-1 - reach]) / reach
+    span, half = min(period, len(inner) - 1), np.arange(1, period // 2 + 1)
+    first, last = (inner[span] - inner[0]) / span, (inner[-1] - inner[-1 - span]) / span
     return np.concatenate([inner[0] - first * half[::-1], inner, inner[-1] + last * half])
 
 
 def _guesses(values: np.ndarray) -> list[int]:
     """The lags at which the series, or its changes, are most like themselves."""
     places, guesses = np.arange(len(values)), []
-    for own in values - np.polyval(np.polyfit(places, values, 1), places), np.diff(values):
-        own = own - own.mean()
-        likeness = fftconvolve(own, own[::-1])[len(own) - 1 :][: min(len(own) // 2, _LONGEST_GUESS)]
-        peaks, _ = find_peaks(likeness, 2 * likeness[0] / np.sqrt(len(own)))
-        guesses += peaks[np.argsort(-likeness[peaks])[:_N_GUESSES]].tolist()
+    for y in values - np.polyval(np.polyfit(places, values, 1), places), np.diff(values):
+        y = y - y.mean()
+        covariances = fftconvolve(y, y[::-1])[len(y) - 1 :][: min(len(y) // 2, _LONGEST_GUESS)]
+        peaks, _ = find_peaks(covariances, 2 * covariances[0] / np.sqrt(len(y)))
+        guesses += peaks[np.argsort(-covariances[peaks])[:_N_GUESSES]].tolist()
     return guesses

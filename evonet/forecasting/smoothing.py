@@ -49,17 +49,16 @@ def best_rules(values: np.ndarray) -> np.ndarray:
     known, head = values[places], slice(_FIRST_POINTS)
     slope, (first_slope, first_level) = _line(places, known)[0], _line(places[head], known[head])
     starts = {alpha: known[: round(1 / alpha)].mean() for alpha in _ALPHAS}
-    families: list[list[tuple[float, ...]]] = [
+    theta, drifting = (
         [(a, 0, 0, drift, starts[a] - drift * (1 + 1 / a) / 2, 0) for a in _ALPHAS]
         for drift in (slope / 2, slope)
-    ]
-    families.append(
-        [
-            (a, a * share, damping, 0, first_level - first_slope, first_slope)
-            for a, share, damping in product(_ALPHAS, _TREND_SHARES, _DAMPINGS)
-        ]
     )
-    rules = np.array([_best(np.array(family), values[:_MOST_POINTS]) for family in families])
+    damped = [
+        (a, a * share, damping, 0, first_level - first_slope, first_slope)
+        for a, share, damping in product(_ALPHAS, _TREND_SHARES, _DAMPINGS)
+    ]
+    families = map(np.array, [theta, drifting, damped])
+    rules = np.array([_best(family, values[:_MOST_POINTS]) for family in families])
     errors = _errors_ahead(rules, values)
     return rules[errors <= _CLEARLY_WORSE * errors.min()]
 
@@ -85,10 +84,8 @@ def _best(rules: np.ndarray, values: np.ndarray) -> np.ndarray:
 @kernel
 def _smooth(rules: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A missing value is no surprise."""
-    levels, trends = (
-        np.empty((len(rules), len(values) + 1)),
-        np.empty((len(rules), len(values) + 1)),
-    )
+    levels = np.empty((len(rules), len(values) + 1))
+    trends = np.empty_like(levels)
     for k in range(len(rules)):
         levels[k, 0], trends[k, 0] = rules[k, 4], rules[k, 5]
         for t in range(len(values)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from evonet.forecasting.dynamics import Dynamics, Series
+from evonet.forecasting.dynamics import Dynamics, Series, padded
 
 _MOST_ORIGINS, _USUAL_HORIZON, _MOST_HORIZON = 200, 24, 336
 _GROWTH, _LEAST_GROWTH, _MOST_GROWTH = 0.5, 0.05, 1.0  # powers of the horizon; a random walk's is ½
@@ -17,12 +17,10 @@ def backtest_errors(
     dynamics: Dynamics, series: Series, start: int, drivers_known: bool
 ) -> np.ndarray:
     """(origins, horizon), with NaN past the end. For a positive series they are log ratios."""
-    n, patterns = len(series.y), dynamics.baseline.seasons.patterns
-    horizon = min(
-        max([_USUAL_HORIZON, *(2 * len(own) for own in patterns)]), _MOST_HORIZON, n - start
-    )
+    n, longest = len(series.y), max(dynamics.baseline.seasons.periods, default=0)
+    horizon = min(max(_USUAL_HORIZON, 2 * longest), _MOST_HORIZON, n - start)
     origins = np.unique(np.linspace(start, n - 1, _MOST_ORIGINS).astype(int))
-    actual = np.append(series.y, np.full(horizon, np.nan))[origins[:, None] + np.arange(horizon)]
+    actual = padded(series.y, n + horizon)[origins[:, None] + np.arange(horizon)]
     paths = dynamics.paths(series, origins, horizon, drivers_known)
     return np.log(actual / paths) if np.nanmin(series.y) > 0 else actual - paths
 
@@ -55,8 +53,5 @@ class Widths(NamedTuple):
     def margins(self, horizon: int, level: float) -> np.ndarray:
         n, horizons = len(self.deviations), np.arange(1, horizon + 1)
         beyond = np.maximum(horizons / n, 1) ** self.growth
-        return (
-            stdtrit(self.freedom, (1 + level) / 2)
-            * self.deviations[np.minimum(horizons, n) - 1]
-            * beyond
-        )
+        quantile = stdtrit(self.freedom, (1 + level) / 2)
+        return quantile * self.deviations[np.minimum(horizons, n) - 1] * beyond

@@ -12,7 +12,7 @@ from evonet.model import Model
 Predict = Callable[[np.ndarray], np.ndarray]  # from features to outputs
 _IMPORTANCE_ROWS, _N_SHUFFLES = 1000, 5
 _MOST_PERMUTED = 40  # inputs; the rest have too little weight to matter
-_REACH = 0.06  # of the range: a step takes in rows this far away, or the curve would be jagged
+_BANDWIDTH = 0.06  # of the range: a step takes in rows this far off, or the curve would be jagged
 _NEAR = 0.12  # of each range: a point of a surface needs a row within this distance
 
 
@@ -43,12 +43,9 @@ def importances(model: Model, features: np.ndarray, y: Any) -> list[pd.DataFrame
     chosen = np.sort(np.argsort(-model.relevances, kind="stable")[:_MOST_PERMUTED])
     rises = [[losses(shuffled(model.owners == j)) for _ in range(_N_SHUFFLES)] for j in chosen]
     names = [model.input_names[j] for j in chosen]
-    return [
-        pd.DataFrame({"mean": own.mean(axis=0), "std": own.std(axis=0)}, names).sort_values(
-            "mean", ascending=False
-        )
-        for own in np.transpose(np.array(rises, np.float64) - losses(features))
-    ]
+    per_target = np.transpose(np.array(rises, np.float64) - losses(features))
+    tables = (pd.DataFrame({"mean": r.mean(0), "std": r.std(0)}, names) for r in per_target)
+    return [table.sort_values("mean", ascending=False) for table in tables]
 
 
 def local_effects(
@@ -64,7 +61,7 @@ def local_effects(
     # A step gets the rows on its ends too, and one between two rows gets both.
     lows = np.array([values[values <= point].max(initial=values.min()) for point in grid[:-1]])
     highs = np.array([values[values >= point].min(initial=values.max()) for point in grid[1:]])
-    lows, highs = lows - _REACH * np.ptp(grid), highs + _REACH * np.ptp(grid)
+    lows, highs = lows - _BANDWIDTH * np.ptp(grid), highs + _BANDWIDTH * np.ptp(grid)
     steps, rows = np.nonzero((lows[:, None] <= values) & (values <= highs[:, None]))
     before, after = features[rows], features[rows]
     before[:, column], after[:, column] = grid[steps], grid[steps + 1]
@@ -108,6 +105,6 @@ def near_rows(places: np.ndarray, grids: Sequence[np.ndarray]) -> np.ndarray:
     for values, grid in zip(places.T, grids, strict=True):
         # A designed experiment has few levels, and covers the space between them.
         steps = np.diff(np.unique(values))
-        reach = max(_NEAR * np.ptp(grid), 0.75 * np.median(steps)) if len(steps) else 1
-        across.append(np.square((grid[:, None] - values) / reach))
+        radius = max(_NEAR * np.ptp(grid), 0.75 * np.median(steps)) if len(steps) else 1
+        across.append(np.square((grid[:, None] - values) / radius))
     return (across[0][:, None] + across[1]).min(axis=-1) <= 1

@@ -20,11 +20,6 @@ class Predictions(NamedTuple):
     notes: list[str]  # each flag once, with its rows
 
 
-class _Flag(NamedTuple):
-    text: str
-    rows: np.ndarray  # a mask
-
-
 def predict_table(model: Any, X: Any, level: float = LEVEL) -> pd.DataFrame:
     """The prediction, its interval or the class probabilities, and a column of flags.
 
@@ -64,18 +59,21 @@ def _columns(model: Model, features: np.ndarray, doubt: Prediction, level: float
     return columns
 
 
-def _flags(model: Model, table: pd.DataFrame, doubt: Prediction) -> Iterator[_Flag]:
+def _flags(
+    model: Model, table: pd.DataFrame, doubt: Prediction
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each reason for doubt, with a mask of its rows."""
     if failed := model.estimator.unpredicted_targets:
         text = f"the model predicts {listed(failed)} no better than a constant"
-        yield _Flag(text, np.ones(len(table), bool))
-    for item, strength in zip(model.inputs, model.relevances, strict=True):
+        yield text, np.ones(len(table), bool)
+    for item, relevance in zip(model.inputs, model.relevances, strict=True):
         name, values = item.name, item.values(table[item.name])
-        yield _Flag(f"{name} is missing", np.isnan(values))
+        yield f"{name} is missing", np.isnan(values)
         if item.levels:
-            yield _Flag(f"{name} has an unseen category", values < 0)
-        elif strength:
+            yield f"{name} has an unseen category", values < 0
+        elif relevance:
             low, high = model.ranges[name]
             slack = _RANGE_TOLERANCE * (high - low)
             outside = (values < low - slack) | (values > high + slack) | ((values <= 0) & (low > 0))
-            yield _Flag(f"{name} is outside its training range, {low:g} to {high:g}", outside)
-    yield _Flag("the inputs together are unlike any training row", doubt.novelty > 1)
+            yield f"{name} is outside its training range, {low:g} to {high:g}", outside
+    yield "the inputs together are unlike any training row", doubt.novelty > 1

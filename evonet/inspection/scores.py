@@ -10,13 +10,12 @@ def regression_scores(actual: Any, predicted: Any) -> dict[str, float]:
     """Means over the targets. MAPE leaves out the rows whose target is zero."""
     actual = np.asarray(actual, dtype=np.float64)
     residuals, nonzero = np.abs(actual - predicted), actual != 0
+    relative = residuals[nonzero] / np.abs(actual[nonzero])
     return {
         "R2": float(metrics.r2_score(actual, predicted)) if len(actual) > 1 else np.nan,
         "RMSE": float(metrics.root_mean_squared_error(actual, predicted)),
         "MAE": float(residuals.mean()),
-        "MAPE %": 100 * float(np.mean(residuals[nonzero] / np.abs(actual[nonzero])))
-        if nonzero.any()
-        else np.nan,
+        "MAPE %": 100 * float(relative.mean()) if nonzero.any() else np.nan,
     }
 
 

@@ -67,15 +67,10 @@ class Experiment:
         estimator, encoder = clone(estimator), TableEncoder().fit(train)
         if self.task == "classification" and (y == y[0]).all():  # there is nothing to tell apart
             estimator = constant_model(self.task)
-        if (
-            isinstance(estimator, EvoMLP)
-            and groups is not None
-            and estimator.calibration is not None
-        ):
+        if isinstance(estimator, EvoMLP) and estimator.calibration and groups is not None:
             options = {"groups": groups if np.ptp(groups) else np.arange(len(y))}
-            estimator.set_params(
-                calibration="forward" if self.design.forward else estimator.calibration
-            )
+            if self.design.forward:
+                estimator.set_params(calibration="forward")
         with using_threads(None), warnings.catch_warnings(action="ignore", category=NoSkillWarning):
             estimator.fit(encoder.encode(train)[0], y, **options)
             if isinstance(estimator, EvoMLP) and estimator.interrupted:
@@ -98,19 +93,20 @@ class Experiment:
         features, regression = model.features(self.X.iloc[rows]), self.task == "regression"
         if most_weights and isinstance(fitted, EvoMLP):
             share = most_weights // len(fitted.target_names)
-            own = fitted.predictor_.fits[0].shorter_outputs(features, share)
+            predicted = fitted.predictor_.fits[0].shorter_outputs(features, share)
         elif regression:
-            own = np.reshape(fitted.predict(features), (len(features), -1))
+            predicted = np.reshape(fitted.predict(features), (len(features), -1))
         elif hasattr(fitted, "predict_proba"):
-            own = fitted.predict_proba(features)
+            predicted = fitted.predict_proba(features)
         else:
-            own = fitted.predict(features)[:, None] == fitted.classes_
+            predicted = fitted.predict(features)[:, None] == fitted.classes_
         if regression:
-            return own
+            return predicted
         # A class that the fit never saw gets a small probability, so that its loss is finite.
         classes = np.unique(self.y)
         outputs = np.full((len(features), len(classes)), small := 1 / (len(self.y) * len(classes)))
-        outputs[:, np.searchsorted(classes, fitted.classes_)] = np.where(own > 0, own, small)
+        seen = np.searchsorted(classes, fitted.classes_)
+        outputs[:, seen] = np.where(predicted > 0, predicted, small)
         return outputs / outputs.sum(axis=1, keepdims=True)
 
 
@@ -157,7 +153,7 @@ class Validation:
 
     def _table(self, outputs: dict[Any, np.ndarray], target: int) -> pd.DataFrame:
         scores = self.experiment.scores
-        return pd.DataFrame({key: scores(self.rows, own, target) for key, own in outputs.items()}).T
+        return pd.DataFrame({key: scores(self.rows, one, target) for key, one in outputs.items()}).T
 
 
 def validate(
@@ -173,7 +169,7 @@ def validate(
     jobs = (delayed(experiment.test)(one, fold) for one in named.values() for fold in folds)
     results = iter(Parallel(n_jobs)(jobs))
     tests = {name: [next(results) for _ in folds] for name in named}
-    outputs = {name: np.vstack([test.outputs for test in own]) for name, own in tests.items()}
+    outputs = {name: np.vstack([test.outputs for test in tests[name]]) for name in named}
     refits, bounds = [test.model for test in tests[OURS]], None
     pairs = list(zip(refits, folds, strict=True))
     if not model.classes:

@@ -191,7 +191,7 @@ def test_going_on_from_a_saved_model_loses_neither_its_values_nor_its_file(forec
     assert "another --out" in forecast(later, f"--horizon 1 --model {saved}", 2).stderr
     assert saved.read_bytes() == before
     forecast(later, f"--horizon 1 --model {saved}", out="b")
-    np.testing.assert_allclose(evonet.load(tmp_path / "b/model.json").series_, values)
+    np.testing.assert_allclose(evonet.load(tmp_path / "b/model.json").series_.y, values)
 
 
 def test_the_command_admits_a_loss_and_asks_about_an_unclear_date(forecast):

@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn import ensemble
 
+from evonet.checks import require
 from evonet.classic import ALGORITHMS, HYBRIDS
 from evonet.estimators import ESTIMATORS
 from evonet.inspection.baselines import LINEAR, PLAIN_BP, linear_model, scikit_mlp
@@ -37,15 +38,14 @@ def chosen_methods(methods: Mapping[str, Any] | Iterable[str] | None, task: str)
     """
     names = [methods] if isinstance(methods, str) else methods or METHODS
     given = names if isinstance(names, Mapping) else {name: name for name in names}
-    chosen = {key: _named(own, task) if isinstance(own, str) else own for key, own in given.items()}
-    for name, own in chosen.items():
-        if not (isinstance(own, Mapping) or hasattr(own, "fit")):
-            raise ValueError(
-                f"The method {name!r} must be an estimator, a dict or a name; got {own!r}."
-            )
-    if not any(isinstance(own, Mapping) for own in chosen.values()):
+    chosen = {}
+    for name, method in given.items():
+        usable = isinstance(method, str | Mapping) or hasattr(method, "fit")
+        require(f"The method {name!r}", method, usable, "an estimator, a dict or a name")
+        chosen[name] = _named(method, task) if isinstance(method, str) else method
+    if not any(isinstance(method, Mapping) for method in chosen.values()):
         return chosen
-    others = {name: own for name, own in chosen.items() if str(given[name]).casefold() != "default"}
+    others = {name: chosen[name] for name in given if str(given[name]).casefold() != "default"}
     return {DEFAULT: ESTIMATORS[task](), **others, LINEAR: linear_model(task)}
 
 
@@ -54,9 +54,8 @@ def _named(name: str, task: str) -> Any:
     if (usual := _ALIASES.get(key, name)) in METHODS:
         return METHODS[usual]
     if key in _PEERS:
-        return getattr(
-            ensemble, _PEERS[key] + ("Regressor" if task == "regression" else "Classifier")
-        )()
+        kind = "Regressor" if task == "regression" else "Classifier"
+        return getattr(ensemble, _PEERS[key] + kind)()
     others = {"default": ESTIMATORS[task](), "linear": linear_model(task), "mlp": scikit_mlp(task)}
     if key in others:
         return others[key]

@@ -25,11 +25,11 @@ from evonet.tables.targets import infer_task
 
 Methods = Mapping[str, Any] | Iterable[str] | None
 MOST_ROWS = 3000  # past this the default searches a sample, and its work would not compare
+_SIZES = {"hidden units": "hidden_size_", "weights": "n_weights_", "evaluations": "n_evaluations_"}
 
 
 class _Run(NamedTuple):
-    fitted: Any
-    figures: dict[str, float]
+    figures: dict[str, Any]  # a row of ``Comparison.runs``
     curve: tuple[np.ndarray, np.ndarray]
 
 
@@ -82,32 +82,23 @@ def compare_on(
     budget: str,
     methods: Methods,
     n_jobs: int | None,
-    seed: int,
+    first_seed: int,
 ) -> Comparison:
     check_choice("budget", budget, ["work", "time"])
     check_number("n_seeds", n_seeds, 1, whole=True)
-    chosen, seeds = chosen_methods(methods, experiment.task), range(seed, seed + n_seeds)
+    chosen = chosen_methods(methods, experiment.task)
     if DEFAULT in chosen:
         experiment = experiment.take(sample_rows(len(experiment.y), MOST_ROWS))
-    folds = [_fold(experiment, own) for own in seeds]
-    jobs = (
-        delayed(_runs)(experiment, *pair, budget, chosen) for pair in zip(folds, seeds, strict=True)
-    )
+    folds = {seed: _fold(experiment, seed) for seed in range(first_seed, first_seed + n_seeds)}
+    jobs = (delayed(_runs)(experiment, folds[seed], seed, budget, chosen) for seed in folds)
     results = Parallel(n_jobs)(jobs)
-    runs = pd.DataFrame(
-        {"method": name, "seed": own, **run.figures}
-        for own, of_seed in zip(seeds, results, strict=True)
-        for name, run in of_seed.items()
-    )
+    runs = pd.DataFrame(run.figures for of_seed in results for run in of_seed.values())
     measure = "RMSE" if experiment.task == "regression" else "log-loss"
     table = runs.drop(columns="seed").groupby("method").agg(["mean", "std"])
     table = table.sort_values((measure, "mean"))
-    overlap = float(np.mean([len(fold.test) / len(fold.train) for fold in folds]))
-    tests = paired_tests(
-        runs.pivot(index="seed", columns="method", values=measure)[table.index],
-        overlap,
-        next(iter(chosen)),
-    )
+    overlap = float(np.mean([len(fold.test) / len(fold.train) for fold in folds.values()]))
+    losses = runs.pivot(index="seed", columns="method", values=measure)[table.index]
+    tests = paired_tests(losses, overlap, reference=next(iter(chosen)))
     curves = {name: [of_seed[name].curve for of_seed in results] for name in table.index}
     return Comparison(table, runs, tests, curves, measure, experiment.design.question)
 
@@ -123,54 +114,38 @@ def _runs(
 ) -> dict[str, _Run]:
     load_kernels()
     runs: dict[str, _Run] = {}
+    fits: dict[str, Any] = {}
     for name, method in methods.items():
         if isinstance(method, Mapping):
-            default, own = runs[DEFAULT], {"n_generations": ENDLESS, "n_iter_no_change": None}
-            seconds = default.figures["seconds"] if budget == "time" else None
-            method = on_budget(
-                ESTIMATORS[experiment.task](**own).set_params(**method), default.fitted, seconds
-            )
-        runs[name] = _run(experiment, fold, _prepared(method, seed))
-    return {name: run._replace(fitted=None) for name, run in runs.items()}
+            endless = ESTIMATORS[experiment.task](n_generations=ENDLESS, n_iter_no_change=None)
+            allowed = runs[DEFAULT].figures["seconds"] if budget == "time" else None
+            method = on_budget(endless.set_params(**method), fits[DEFAULT], allowed)
+        estimator, start = _prepared(method, seed), time.perf_counter()
+        model, outputs = experiment.test(estimator, fold)
+        seconds, fits[name] = time.perf_counter() - start, model.estimator
+        training = experiment.mean_scores(fold.train, experiment.outputs(model, fold.train))
+        figures = {"method": name, "seed": seed, **experiment.mean_scores(fold.test, outputs)}
+        figures |= {f"training {score}": value for score, value in training.items()}
+        figures |= _sizes(model.estimator) | {"seconds": seconds}
+        runs[name] = _Run(figures, _curve(model.estimator, experiment.y[fold.train], training))
+    return runs
 
 
 def _prepared(estimator: Any, seed: int) -> Any:
-    parameters = estimator.get_params()
-    changes: dict[str, Any] = {
-        key: seed
-        for key, value in parameters.items()
-        if key.endswith("random_state") and value is None
-    }
+    unset = [key for key, value in estimator.get_params().items() if value is None]
+    changes: dict[str, Any] = {key: seed for key in unset if key.endswith("random_state")}
     if isinstance(estimator, EvoMLP) and estimator.task == "regression":
         changes["calibration"] = None  # its refits serve only the intervals, which are not scored
     return clone(estimator).set_params(**changes)
 
 
-def _run(experiment: Experiment, fold: Fold, estimator: Any) -> _Run:
-    start = time.perf_counter()
-    model, outputs = experiment.test(estimator, fold)
-    seconds, fitted = time.perf_counter() - start, model.estimator
-    training = experiment.mean_scores(fold.train, experiment.outputs(model, fold.train))
-    members = fitted.members if isinstance(fitted, EvoMLP) else []
-    sizes = {
-        "hidden units": "hidden_size_",
-        "weights": "n_weights_",
-        "evaluations": "n_evaluations_",
-    }
-    figures = {
-        **experiment.mean_scores(fold.test, outputs),
-        **{f"training {name}": value for name, value in training.items()},
-        **{
-            name: sum(getattr(m, key) for m in members) if members else np.nan
-            for name, key in sizes.items()
-        },
-        "seconds": seconds,
-    }
-    end = training["log-loss"] if experiment.task == "classification" else 1 - training["R2"]
-    return _Run(fitted, figures, _curve(fitted, experiment.y[fold.train], end))
+def _sizes(fitted: Any) -> dict[str, float]:
+    if not isinstance(fitted, EvoMLP):
+        return dict.fromkeys(_SIZES, np.nan)
+    return {name: sum(getattr(m, key) for m in fitted.members) for name, key in _SIZES.items()}
 
 
-def _curve(fitted: Any, y: np.ndarray, end: float) -> tuple[np.ndarray, np.ndarray]:
+def _curve(fitted: Any, y: np.ndarray, scores: dict[str, float]) -> tuple[np.ndarray, np.ndarray]:
     """As 1 − R², or as log-loss. A fit that minimised something else has only its end."""
     single = isinstance(fitted, EvoMLP) and len(fitted.members) == 1
     if (
@@ -178,11 +153,11 @@ def _curve(fitted: Any, y: np.ndarray, end: float) -> tuple[np.ndarray, np.ndarr
         or fitted.noise_ not in ([], ["absolute"] * len(fitted.noise_))
         or (fitted.task, fitted.loss) == ("classification", "squared_error")
     ):
+        end = scores["log-loss"] if "log-loss" in scores else 1 - scores["R2"]
         return np.array([np.nan]), np.array([end])
     losses = np.array(fitted.loss_curve_)
     if fitted.task == "regression":
         variance = y.reshape(len(y), -1).var(axis=0)
-        losses *= np.mean(
-            fitted.network_.targets.scale**2 / np.where(variance > 0, variance, np.inf)
-        )
+        scale = fitted.network_.targets.scale
+        losses *= np.mean(scale**2 / np.where(variance > 0, variance, np.inf))
     return work_done(fitted), losses

@@ -19,11 +19,8 @@ def paired_tests(losses: pd.DataFrame, overlap: float, reference: str) -> pd.Dat
     the usual t-test. Holm's method then allows for the number of pairs. Among many methods that
     would hide every difference, so then each is tested only against the ``reference``.
     """
-    rows, n = [], len(losses)
-    pairs = [
-        p for p in combinations(losses, 2) if reference in p or losses.shape[1] <= _FEW_METHODS
-    ]
-    for better, worse in pairs:
+    rows, n, few = [], len(losses), losses.shape[1] <= _FEW_METHODS
+    for better, worse in (pair for pair in combinations(losses, 2) if few or reference in pair):
         gaps = losses[worse] - losses[better]
         error = np.sqrt(gaps.var() * (1 / n + overlap)) if n > 1 else np.inf
         t = gaps.mean() / max(error, 1e-12 * abs(losses[better].mean()), 1e-300)
@@ -37,15 +34,12 @@ def paired_tests(losses: pd.DataFrame, overlap: float, reference: str) -> pd.Dat
 def in_words(tests: pd.DataFrame, methods: list[str], n_seeds: int) -> str:
     if tests.empty:
         return "There is only one method, so nothing is tested."
-    sentences, real, unsure = [], tests[tests.real], tests[~tests.real]
-    for name in methods:
-        if beaten := real.worse[real.better == name].tolist():
-            sentences.append(f"{name} is really better than: {'; '.join(beaten)}.")
-    for name in methods:
-        if close := unsure.worse[unsure.better == name].tolist():
-            sentences.append(f"{name} may lead only by chance over: {'; '.join(close)}.")
-    if len(unsure):
-        sentences.append(
-            f"More seeds than {n_seeds}, or fewer methods, would show smaller differences."
-        )
+    sentences = []
+    for real, claim in (True, "is really better than"), (False, "may lead only by chance over"):
+        for name in methods:
+            if others := tests.worse[(tests.real == real) & (tests.better == name)].tolist():
+                sentences.append(f"{name} {claim}: {'; '.join(others)}.")
+    if not tests.real.all():
+        advice = f"More seeds than {n_seeds}, or fewer methods, would show smaller differences."
+        sentences.append(advice)
     return "\n".join(sentences)

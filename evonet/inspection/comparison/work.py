@@ -36,9 +36,8 @@ def on_budget(estimator: EvoMLP, default: EvoMLP, seconds: float | None) -> EvoM
         share = 1.0 if estimator.n_generations == 1 else 0.2 if config.hybrid.refines_all else 0.5
         finishing = work * share
         steps = max(1, int(finishing / _step_work(config, layers.length(USUAL_SIZE))))
-        estimator.set_params(
-            refiner=clone(config.refiner).set_params(max_iter=ENDLESS if seconds else steps)
-        )
+        refiner = clone(config.refiner).set_params(max_iter=ENDLESS if seconds else steps)
+        estimator.set_params(refiner=refiner)
     if seconds:
         return estimator.set_params(max_time=seconds)
     return estimator.set_params(callback=_Meter(work - finishing, config))
