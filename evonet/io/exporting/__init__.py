@@ -7,20 +7,18 @@ from typing import Any
 from evonet.checks import check_choice
 from evonet.files import PathLike, write_files
 from evonet.forecasting import Forecaster
-from evonet.io.exporting.c import to_c
 from evonet.io.exporting.excel import to_excel
 from evonet.io.exporting.forecast import forecaster_text
 from evonet.io.exporting.latex import to_latex
-from evonet.io.exporting.matlab import to_matlab
 from evonet.io.exporting.onnx import to_onnx
-from evonet.io.exporting.python import to_python
+from evonet.io.exporting.programs import C, Matlab, Python
 from evonet.model import Model
 
 FORMATS: dict[str, Callable[[Model], str | bytes]] = {
     "text": Model.text,
-    "python": to_python,
-    "c": to_c,
-    "matlab": to_matlab,
+    "python": Python().program,
+    "c": C().program,
+    "matlab": Matlab().program,
     "latex": to_latex,
     "excel": to_excel,
     "onnx": to_onnx,
@@ -39,12 +37,14 @@ def export(
     An export holds no training row. So an ensemble that has a radial layer needs ``with_rows``.
     """
     check_choice("to", to, FORMATS)
-    forecaster = isinstance(model, Forecaster)
-    if forecaster:
+    result: str | bytes
+    if isinstance(model, Forecaster):
         check_choice("For a forecaster, to", to, ["text"])
-    elif to != "text":
-        Model.of(model).check_rows_allowed(with_rows)
-    result = forecaster_text(model) if forecaster else FORMATS[to](Model.of(model))
+        result = forecaster_text(model)
+    else:
+        view = Model.of(model)
+        view.check_rows_allowed(with_rows or to == "text")
+        result = FORMATS[to](view)
     if path is not None:
         write_files({Path(path): result.encode() if isinstance(result, str) else result})
     return result

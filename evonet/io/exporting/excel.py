@@ -9,7 +9,6 @@ from xlsxwriter.utility import xl_col_to_name
 
 from evonet.io.exporting.source import Dialect, write_source
 from evonet.model import Model
-from evonet.tables.encoder import Input
 
 _MOST_COLUMNS = 16_384
 _MOST_ROWS = 100
@@ -23,15 +22,16 @@ class _Excel(Dialect):
     """Inputs are cells of the sheet Predict, and each step is a column of the sheet Steps."""
 
     templates = Dialect.templates | {
-        "tanh": "TANH({0})",
-        "sin": "SIN({0})",
+        **{name: name.upper() + "({0})" for name in ("sin", "tanh", "asinh", "abs")},
         "log": "LN({0})",
-        "above": "IF({0} > {1}, 1, 0)",
-        "asinh": "ASINH({0})",
         "exp": "EXP(MAX({0}, -700))",
-        "abs": "ABS({0})",
         "max": "MAX({0}, {1})",
         "min": "MIN({0}, {1})",
+        "above": "IF({0} > {1}, 1, 0)",
+        "number": 'IF({0} = "", {1}, {0})',
+        "category": 'IF({0} = "", {1}, {0})',
+        "missing": 'IF({0} = "", 1, 0)',
+        "level": "IF(EXACT({0}, {1}), 1, 0)",
     }
 
     def __init__(self) -> None:
@@ -44,17 +44,19 @@ class _Excel(Dialect):
         self.names.append(super().variable(letter, index))
         return f"Steps!{xl_col_to_name(len(self.names) - 1)}{_ROW}"
 
-    def raw(self, index: int) -> str:
+    def cell(self, index: int) -> str:
         return f"Predict!{xl_col_to_name(index)}{_ROW}"
 
-    def filled(self, index: int, item: Input) -> str:
-        return f'IF({self.raw(index)} = "", {_literal(item.fill)}, {self.raw(index)})'
-
-    def is_missing(self, index: int) -> str:
-        return f'IF({self.raw(index)} = "", 1, 0)'
-
-    def is_level(self, value: str, item: Input, level: int) -> str:
-        return f"IF(EXACT({value}, {_literal(item.levels[level])}), 1, 0)"
+    def literal(self, value: Any) -> str:
+        if not isinstance(value, str):
+            return str(value).upper()
+        text = value.replace(_ROW, "")
+        if (length := len(text)) > _LONGEST_LABEL:
+            raise ValueError(
+                f"A category of {length} characters is too long for a formula in Excel."
+            )
+        parts = (text[i : i + _LONGEST_TEXT] for i in range(0, length or 1, _LONGEST_TEXT))
+        return " & ".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 def to_excel(model: Model) -> bytes:
@@ -102,15 +104,3 @@ def to_excel(model: Model) -> bytes:
                 shown = values[k] if row == 1 else ""  # for viewers that do not calculate
                 front.write_formula(row, n + k, text.replace(_ROW, number), shaded, shown)
     return file.getvalue()
-
-
-def _literal(value: object) -> str:
-    if not isinstance(value, str):
-        return str(value).upper()
-    text = value.replace(_ROW, "")
-    if len(text) > _LONGEST_LABEL:
-        raise ValueError(
-            f"A category of {len(text)} characters is too long for a formula in Excel."
-        )
-    parts = (text[i : i + _LONGEST_TEXT] for i in range(0, len(text) or 1, _LONGEST_TEXT))
-    return " & ".join('"' + part.replace('"', '""') + '"' for part in parts)

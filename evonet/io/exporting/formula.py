@@ -31,7 +31,7 @@ def expressions(model: Model) -> Values:
     members = [_outputs(fit, features) for fit in predictor.fits]
     if len(members) == 1 and blend is None:
         return members[0]
-    means = [linear(0, predictor.shares, own) for own in zip(*members, strict=True)]
+    means = [linear(0, predictor.shares, values) for values in zip(*members, strict=True)]
     if blend is None:
         return means
     pairs = zip(blend.biases, blend.gains, map(log, means) if model.classes else means, strict=True)

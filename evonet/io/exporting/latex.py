@@ -1,11 +1,11 @@
 """Export to LaTeX."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from evonet.io.exporting.source import Dialect, write_source
 from evonet.latex import escaped
 from evonet.model import Model
-from evonet.tables.encoder import Input
 
 _TERMS_PER_LINE = 3
 
@@ -20,6 +20,8 @@ class _Latex(Dialect):
         "min": r"\min({0}, {1})",
         "above": "[{0} > {1}]",
         "multiply": r"{0} \cdot {1}",
+        "missing": r"[{0}\text{{ is missing}}]",
+        "level": "[{0} = {1}]",
     }
 
     def number(self, value: float) -> str:
@@ -30,11 +32,8 @@ class _Latex(Dialect):
     def variable(self, letter: str, index: int) -> str:
         return f"{letter}_{{{index}}}"
 
-    def is_missing(self, index: int) -> str:
-        return f"[{self.raw(index)}{_text(' is missing')}]"
-
-    def is_level(self, value: str, item: Input, level: int) -> str:
-        return f"[{value} = {_text(item.levels[level])}]"
+    def literal(self, value: Any) -> str:
+        return rf"\text{{{escaped(str(value))}}}"
 
     def sum(self, terms: Sequence[str]) -> str:
         whole = super().sum(terms[:_TERMS_PER_LINE])
@@ -47,13 +46,9 @@ def to_latex(model: Model) -> str:
     """An ``align*`` environment, for a document that uses amsmath."""
     dialect = _Latex()
     steps, outputs = write_source(model, dialect)
-    inputs = [dialect.raw(index) for index in range(len(model.inputs))]
+    inputs = [dialect.cell(index) for index in range(len(model.inputs))]
     meanings = zip(inputs + outputs, model.input_names + model.output_names, strict=True)
-    lines = [rf"{name} &: {_text(meaning)}" for name, meaning in meanings]
+    lines = [rf"{name} &: {dialect.literal(meaning)}" for name, meaning in meanings]
     lines += [f"{name} &= {text}" for name, text in steps]
     body = " \\\\\n".join(lines)
     return f"{{\\allowdisplaybreaks\n\\begin{{align*}}\n{body}\n\\end{{align*}}}}\n"
-
-
-def _text(text: str) -> str:
-    return rf"\text{{{escaped(text)}}}"

@@ -22,40 +22,32 @@ def to_onnx(model: Model) -> bytes:
     try:
         import onnx
     except ImportError as error:
-        message = "Export to ONNX needs the onnx package: pip install onnx"
-        raise ImportError(message) from error
-    graph, types = _Graph(onnx, model), onnx.TensorProto
-    mean = graph.columns(tuple(expressions(model)))
-    width = len(model.output_names)
-    if model.classes:
-        classes = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
-        graph.add(
-            "Gather", classes, graph.add("ArgMax", mean, axis=1, keepdims=0), name="prediction"
-        )
-        graph.add("Identity", mean, name="probabilities")
-        kind = onnx.helper.np_dtype_to_tensor_dtype(classes.dtype)
-        outputs = [("prediction", kind, ["rows"]), ("probabilities", types.DOUBLE, ["rows", width])]
-    else:
-        graph.add("Identity", mean, name="prediction")
-        outputs = [("prediction", types.DOUBLE, ["rows", width])]
+        raise ImportError("Export to ONNX needs the onnx package: pip install onnx") from error
+    graph, helper, types = _Graph(onnx, model), onnx.helper, onnx.TensorProto
+    port = helper.make_tensor_value_info
     numbers = [item.name for item in model.inputs if not item.levels]
     texts = [item.name for item in model.inputs if item.levels]
     tensors = [("inputs", types.DOUBLE, numbers), ("categories", types.STRING, texts)]
-    inputs = [(name, kind, ["rows", len(columns)]) for name, kind, columns in tensors if columns]
+    inputs = [port(name, kind, ["rows", len(names)]) for name, kind, names in tensors if names]
 
-    def ports(side: list[Any]) -> list[Any]:
-        return [onnx.helper.make_tensor_value_info(*port) for port in side]
+    name = "probabilities" if model.classes else "prediction"
+    graph.add("Concat", *expressions(model), axis=1, name=name)
+    outputs = [port(name, types.DOUBLE, ["rows", len(model.output_names)])]
+    if model.classes:
+        classes = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
+        likeliest = graph.add("ArgMax", "probabilities", axis=1, keepdims=0)
+        graph.add("Gather", classes, likeliest, name="prediction")
+        kind = helper.np_dtype_to_tensor_dtype(classes.dtype)
+        outputs.insert(0, port("prediction", kind, ["rows"]))
 
-    result = onnx.helper.make_model(
-        onnx.helper.make_graph(
-            graph.nodes, "evonet", ports(inputs), ports(outputs), graph.constants
-        ),
-        opset_imports=[onnx.helper.make_opsetid("", _OPSET)],
+    result = helper.make_model(
+        helper.make_graph(graph.nodes, "evonet", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="evonet",
     )
     names = {"inputs": numbers, "categories": texts, "outputs": model.output_names}
-    onnx.helper.set_model_props(result, {key: json.dumps(value) for key, value in names.items()})
+    helper.set_model_props(result, {key: json.dumps(value) for key, value in names.items()})
     return result.SerializeToString()
 
 
@@ -107,7 +99,7 @@ class _Graph:
             case "asinh", [x]:  # runtimes have it in float32 alone
                 size = log(absolute(x) + Expression("sqrt", (x * x + 1,)))
                 return self.add("Mul", self.add("Sign", x), size)
-        parts = [own if isinstance(own, Expression) else np.float64(own) for own in node.arguments]
+        parts = [a if isinstance(a, Expression) else np.float64(a) for a in node.arguments]
         if node.operation == "above":
             return self._number(self.add("Greater", *parts))
         return self.add(_OPERATORS.get(node.operation, node.operation.capitalize()), *parts)

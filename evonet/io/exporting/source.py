@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +17,11 @@ _BINDINGS = {"add": _SUM, "subtract": _SUM, "multiply": _PRODUCT, "divide": _PRO
 
 
 class Dialect:
-    """How a language writes each operation. The defaults read as plain mathematics."""
+    """How a language writes each operation. The defaults read as plain mathematics.
+
+    An input's ``cell`` is read by the template "raw"; or, with its ``fill`` for a missing value,
+    by "number" or "category". Every dialect adds "missing" and "level", which give 1 or 0.
+    """
 
     templates = {
         **{name: name + "({0})" for name in ("exp", "log", "sin", "tanh", "asinh", "abs")},
@@ -28,6 +32,7 @@ class Dialect:
         "subtract": "{0} - {1}",
         "multiply": "{0} * {1}",
         "divide": "{0} / {1}",
+        **dict.fromkeys(["raw", "number", "category"], "{0}"),
     }
 
     def number(self, value: float) -> str:
@@ -36,35 +41,29 @@ class Dialect:
     def variable(self, letter: str, index: int) -> str:
         return f"{letter}{index}"
 
-    def raw(self, index: int) -> str:
+    def cell(self, index: int) -> str:
         """The user's input with this index."""
         return self.variable("x", index + 1)
 
-    def filled(self, index: int, item: Input) -> str:
-        """The input with its stand-in for a missing value, in a language that has those."""
-        return self.raw(index)
+    def literal(self, value: Any) -> str:
+        """A name, a class, a level or a fill."""
+        return str(value)
 
-    def is_missing(self, index: int) -> str:
-        """1 if it is, and else 0."""
-        raise NotImplementedError
+    def fill(self, item: Input) -> str:
+        return self.literal(item.fill)
 
-    def is_level(self, value: str, item: Input, level: int) -> str:
-        """1 if the input is this category, and else 0."""
-        raise NotImplementedError
+    def level(self, item: Input, place: int) -> str:
+        return self.literal(item.levels[place])
 
     def sum(self, terms: Sequence[str]) -> str:
         return terms[0] + "".join(f" - {t[1:]}" if t[0] == "-" else f" + {t}" for t in terms[1:])
 
 
-class Source(NamedTuple):
-    steps: list[tuple[str, str]]  # each variable, and what it equals
-    outputs: list[str]  # the variables that hold the targets, or the classes' probabilities
-
-
-def write_source(model: Model, dialect: Dialect) -> Source:
+def write_source(model: Model, dialect: Dialect) -> tuple[list[tuple[str, str]], list[str]]:
+    """Each variable with what it equals; and those that hold the targets or the probabilities."""
     writer = _Writer(model, dialect, outputs := expressions(model))
     texts = [writer.text(output) for output in outputs]
-    return Source(writer.steps, [writer.let("y", text) for text in texts])
+    return writer.steps, [writer.let("y", text) for text in texts]
 
 
 class _Writer:
@@ -91,42 +90,42 @@ class _Writer:
             text = self.dialect.number(node[place] if np.ndim(node) else node)
             return f"({text})" if binding and text[0] == "-" else text
         if (key := (node, place * (node in self.arrays))) not in self.names:
-            text, own = self._written(node, place)
+            text, tightness = self._written(node, place)
             if not (named or self.uses[node] > 1 or node.operation == "input"):
-                return f"({text})" if own < binding else text
+                return f"({text})" if tightness < binding else text
             self.names[key] = self.let("v" if node.operation == "input" else "h", text)
         return self.names[key]
 
     def _written(self, node: Expression, place: int) -> tuple[str, int]:
-        dialect = self.dialect
+        dialect, templates = self.dialect, self.dialect.templates
         match node.operation, node.arguments:
+            case "input", [index] if self.inputs[index].fill is None:
+                return templates["raw"].format(dialect.cell(index)), _SUM
             case "input", [index]:
-                item = self.inputs[index]
-                return dialect.raw(index) if item.fill is None else dialect.filled(
-                    index, item
-                ), _SUM
+                template = templates["category" if self.inputs[index].levels else "number"]
+                return template.format(dialect.cell(index), dialect.fill(self.inputs[index])), _SUM
             case "missing", [index]:
-                return dialect.is_missing(index), _ATOM
+                return templates["missing"].format(dialect.cell(index)), _ATOM
             case "level", [value, index, level]:
-                return dialect.is_level(self.text(value), self.inputs[index], level), _ATOM
+                text = dialect.level(self.inputs[index], level)
+                return templates["level"].format(self.text(value), text), _ATOM
             case "sum", terms:
                 return self._sum([self.text(term, place, _PRODUCT) for term in terms]), _SUM
             case "linear", [bias, weights, *values]:
-                return self._weighted(bias, weights, [self.text(v, named=True) for v in values])
+                values = [self.text(value, named=True) for value in values]
+                return self._weighted(bias, weights, values), _SUM
             case "dot", [array, weights]:
                 values = [self.text(array, j, named=True) for j in range(len(weights))]
-                return self._weighted(0, weights, values)
-        own = _BINDINGS.get(node.operation, _ATOM)
-        bindings = (own, own + 1) if own < _ATOM else (_SUM, _SUM)
+                return self._weighted(0, weights, values), _SUM
+        tightness = _BINDINGS.get(node.operation, _ATOM)
+        bindings = (tightness, tightness + 1) if tightness < _ATOM else (_SUM, _SUM)
         parts = [self.text(a, place, b) for a, b in zip(node.arguments, bindings, strict=False)]
-        return dialect.templates[node.operation].format(*parts), own
+        return templates[node.operation].format(*parts), tightness
 
-    def _weighted(
-        self, bias: float, weights: Sequence[float], values: list[str]
-    ) -> tuple[str, int]:
+    def _weighted(self, bias: float, weights: Sequence[float], values: list[str]) -> str:
         number, times = self.dialect.number, self.dialect.templates["multiply"].format
         terms = [number(bias)] * bool(bias or not values)
-        return self._sum([*terms, *map(times, map(number, weights), values, strict=False)]), _SUM
+        return self._sum([*terms, *map(times, map(number, weights), values, strict=False)])
 
     def _sum(self, terms: Sequence[str]) -> str:
         if len(terms) <= _MOST_TERMS:
