@@ -16,11 +16,17 @@ def read_bytes(path: PathLike) -> bytes:
     return Path(path).read_bytes()
 
 
-def write_files(contents: Mapping[Path, bytes], replacing: Collection[Path] = ()) -> None:
+def write_files(
+    contents: Mapping[Path, bytes], replacing: Collection[Path] = (), sparing: Collection[Path] = ()
+) -> None:
     """Write every file beside its place, and move them in only when all are whole.
 
-    The files in ``replacing`` then go, unless they are among the new ones.
+    The files in ``replacing`` then go, unless they are among the new ones. Those in ``sparing``
+    are a command's inputs, which it must not overwrite.
     """
+    for path in contents:
+        if path.is_file() and any(map(path.samefile, sparing)):
+            raise ValueError(f"{path} is an input of this command; choose another --out.")
     staged: dict[Path, Path] = {}
     try:
         for path, content in contents.items():

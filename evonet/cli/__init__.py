@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+from typing import Annotated
+
 import typer
 
 import evonet
@@ -9,11 +11,12 @@ from evonet.cli.export import export
 from evonet.cli.fit import fit
 from evonet.cli.forecast import forecast
 from evonet.cli.optimize import optimize
+from evonet.cli.options import flag
 from evonet.cli.predict import predict
 from evonet.cli.terminal import explaining_errors
 
 app = typer.Typer(
-    help="Small neural networks trained by evolution.\n\n"
+    description="Small neural networks trained by evolution.\n\n"
     "Start with `evonet fit TABLE`: it writes a report, and a model.json for the other commands. "
     "`evonet COMMAND --help` says more.",
     no_args_is_help=True,
@@ -26,19 +29,11 @@ for command in fit, predict, export, optimize, forecast, compare, demo:
     app.command()(explaining_errors(command))
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+@app.callback(invoke_without_command=True)
+def _options(version: Annotated[bool, flag("Show the version.", "--version")] = False) -> None:
+    if version:
         print(f"evonet {evonet.__version__}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", help="Show the version.", callback=_show_version
-    ),
-) -> None:
-    pass
 
 
 def main() -> None:

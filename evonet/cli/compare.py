@@ -3,15 +3,10 @@
 from typing import Annotated
 
 from evonet.cli import options
-from evonet.cli.options import option
+from evonet.cli.options import Texts, option
 from evonet.cli.terminal import emit_json, note, say, say_table
-from evonet.cli.workspace import (
-    announce_compilation,
-    cluster,
-    load_dataset,
-    output_folder,
-    spare_inputs,
-)
+from evonet.cli.workspace import announce_compilation, cluster, load_dataset, output_folder
+from evonet.files import write_files
 
 
 def compare(
@@ -25,7 +20,7 @@ def compare(
         str, option("What is made equal; only work is repeatable.", "work|time")
     ] = "work",
     method: Annotated[
-        list[str] | None,
+        Texts,
         option(
             "Such as GA-BP, PSO-BP, DE, CMA-LM:memetic or forest; may be repeated.",
             "NAME",
@@ -34,7 +29,7 @@ def compare(
         ),
     ] = None,
     formats: Annotated[
-        list[str] | None, option("Of the figures; may be repeated.", "png|pdf|svg", "--format")
+        Texts, option("Of the figures; may be repeated.", "png|pdf|svg", "--format")
     ] = None,
     sheet: options.SheetName = None,
     ignore: options.Ignore = None,
@@ -55,19 +50,19 @@ def compare(
     LaTeX, a box plot, and the convergence curves.
     """
     from evonet.checks import check_choice
-    from evonet.files import write_files
     from evonet.inspection.comparison.methods import DEFAULT, chosen_methods
     from evonet.inspection.comparison.running import MOST_ROWS, compare_on
     from evonet.inspection.validation import Experiment
     from evonet.plotting import BoxPlotDisplay, ComparisonDisplay
     from evonet.plotting.display import to_image
+    from evonet.tables import read_sheet
     from evonet.tables.writing import csv_file
 
     for suffix in (suffixes := [text.lower() for text in formats or ["png"]]):
         check_choice("--format", suffix, ["png", "pdf", "svg"])
+    source = read_sheet(table, sheet, encoding, header_row=header_row, decimal=decimal)
     data = load_dataset(
-        table, target, task,
-        {"sheet": sheet, "encoding": encoding, "header_row": header_row, "decimal": decimal},
+        source, targets=target, task=task,
         categories=category, ignore=ignore, keep=keep, group=group, time=time,
     )  # fmt: skip
     names = [name.strip() for text in method or [] for name in text.split(",")]
@@ -80,16 +75,13 @@ def compare(
         result = compare_on(experiment, seeds, budget, names, n_jobs, seed)
     means = result.table.set_axis(result.table.columns.map(", ".join), axis=1).reset_index()
     tables = {"comparison": result.runs, "summary": means, "tests": result.tests}
-    files = {folder / f"{name}.csv": csv_file(own) for name, own in tables.items()}
+    files = {folder / f"{name}.csv": csv_file(frame) for name, frame in tables.items()}
     files[folder / "tables.tex"] = result.to_latex().encode()
-    for name, display in (
-        ("comparison", ComparisonDisplay(result)),
-        ("boxes", BoxPlotDisplay(result)),
-    ):
+    displays = {"comparison": ComparisonDisplay(result), "boxes": BoxPlotDisplay(result)}
+    for name, display in displays.items():
         figure = display.offscreen()
         files |= {folder / f"{name}.{suffix}": to_image(figure, suffix) for suffix in suffixes}
-    spare_inputs(files, table)
-    write_files(files)
+    write_files(files, sparing=[table])
     if as_json:
         note(result.verdict)
         emit_json(
@@ -97,5 +89,5 @@ def compare(
         )
         return
     say(f"{result.question}\nMean ± standard deviation of {seeds} seeds:")
-    say_table(["", *result.summary.columns], result.summary.itertuples())
+    say_table(result.summary)
     say(f"\n{result.verdict}\nWrote {', '.join(path.name for path in files)} in {folder}.")

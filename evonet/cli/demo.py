@@ -7,6 +7,7 @@ from typing import Any
 from evonet.cli import options
 from evonet.cli.terminal import note, say, say_table
 from evonet.cli.workspace import announce_compilation, output_folder
+from evonet.files import write_files
 
 _MOST_WEIGHTS = 15  # so that the formula can be read on a screen
 
@@ -15,7 +16,6 @@ def demo(out: options.Folder = None) -> None:
     """Try evonet on two tables that come with scikit-learn."""
     from sklearn import datasets
 
-    from evonet.files import write_files
     from evonet.plotting import ConvergenceDisplay
     from evonet.plotting.display import to_png
 
@@ -36,27 +36,26 @@ def demo(out: options.Folder = None) -> None:
 
 
 def _beside_the_mlp(name: str, task: str, X: Any, y: Any) -> Any:
+    import pandas as pd
     from sklearn.exceptions import ConvergenceWarning
 
     from evonet.estimators import ESTIMATORS
     from evonet.inspection.baselines import scikit_mlp
     from evonet.inspection.validation import Experiment
-    from evonet.io.exporting import export
 
     # This fit shows its progress, and loads the kernels before anything is timed.
     fitted = ESTIMATORS[task](max_weights=_MOST_WEIGHTS, random_state=0, verbose=1).fit(X, y)
     models = {"evonet": ESTIMATORS[task](random_state=0), "scikit-learn MLP": scikit_mlp(task)}
-    experiment, rows = Experiment(X, y.to_numpy(), task), []
+    experiment, scores = Experiment(X, y.to_numpy(), task), {}
     fold = experiment.folds(0)[0]
     for label, model in models.items():
         start = time.perf_counter()
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the MLP's
             outputs = experiment.test(model, fold).outputs
         seconds = time.perf_counter() - start
-        scores = experiment.scores(fold.test, outputs) | {"seconds": round(seconds, 2)}
-        rows.append([label, *scores.values()])
+        scores[label] = experiment.scores(fold.test, outputs) | {"seconds": round(seconds, 2)}
     say(f"{name}: {task}, scored on {len(fold.test)} held-out rows")
-    say_table(["", *scores], rows)
+    say_table(pd.DataFrame(scores).T)
     say(f"\nA formula from all the rows, with max_weights={_MOST_WEIGHTS}:")
-    say(export(fitted, "text"))
+    say(fitted.formula_)
     return fitted

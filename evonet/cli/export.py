@@ -6,7 +6,7 @@ from typing import Annotated
 from evonet.cli import options
 from evonet.cli.options import option
 from evonet.cli.terminal import emit, note
-from evonet.cli.workspace import spare_inputs
+from evonet.files import write_files
 
 
 def export(
@@ -24,10 +24,9 @@ def export(
     from evonet.io import exporting
     from evonet.io.storage import load
 
-    fitted = load(model)
-    spare_inputs([out] if out else [], model)
-    result = exporting.export(fitted, to, out, with_rows=with_rows)
+    result = exporting.export(load(model), to, with_rows=with_rows)
     if out:
+        write_files({out: result.encode() if isinstance(result, str) else result}, sparing=[model])
         note(f"Wrote {out}.")
     elif isinstance(result, str):
         emit(result)

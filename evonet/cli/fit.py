@@ -1,20 +1,14 @@
 """evonet fit"""
 
 import warnings
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from evonet.cli import options
-from evonet.cli.options import option
+from evonet.cli.options import flag, option
 from evonet.cli.terminal import emit_json, note, say, say_table
-from evonet.cli.workspace import (
-    announce_compilation,
-    cluster,
-    load_dataset,
-    output_folder,
-    spare_inputs,
-)
+from evonet.cli.workspace import announce_compilation, cluster, load_dataset, output_folder
+from evonet.files import write_files
 
 if TYPE_CHECKING:
     from evonet.inspection.validation import Validation
@@ -64,14 +58,12 @@ def fit(
     generations: Annotated[str, option("Run exactly this many generations.", "auto|N")] = "auto",
     max_time: Annotated[float | None, option("The time limit of each fit.", "SECONDS")] = None,
     ensemble: Annotated[int, option("Combine this many networks; 8 is more accurate.", "N")] = 1,
-    warp: Annotated[
-        bool, Option(help="Let a graph use logarithms and steps of the inputs.")
-    ] = True,
+    warp: Annotated[bool, flag("Let a graph use logarithms and steps of the inputs.")] = True,
     noise: Annotated[
         str,
         option("Whether it has one size, or is a share of the target.", "auto|absolute|relative"),
     ] = "auto",
-    robust: Annotated[bool, Option(help="Give no say to targets that are gross errors.")] = False,
+    robust: Annotated[bool, flag("Give no say to targets that are gross errors.")] = False,
     with_rows: options.WithRows = False,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -84,17 +76,16 @@ def fit(
     from sklearn.pipeline import Pipeline
 
     from evonet.estimators import ESTIMATORS, NoSkillWarning
-    from evonet.files import write_files
     from evonet.inspection.validation import validate
     from evonet.io.reporting.page import earlier_figures, model_notes, report_files
     from evonet.io.reporting.verdict import verdicts
     from evonet.io.storage import to_bytes
     from evonet.model import Model
-    from evonet.tables import TableEncoder
+    from evonet.tables import TableEncoder, read_sheet
 
+    source = read_sheet(table, sheet, encoding, header_row=header_row, decimal=decimal)
     data = load_dataset(
-        table, target, task,
-        {"sheet": sheet, "encoding": encoding, "header_row": header_row, "decimal": decimal},
+        source, targets=target, task=task,
         categories=category, ignore=ignore, keep=keep, group=group, time=time,
     )  # fmt: skip
     folder = output_folder(out, table.stem)
@@ -134,10 +125,9 @@ def fit(
     files = report_files(model, validation, data.X.index, data.notes, paths["report"])
     judged = verdicts(model, validation, data.row_names)
     files[paths["model"]] = to_bytes(pipeline, with_rows)
-    spare_inputs(files, table)
-    write_files(files, replacing=earlier_figures(paths["report"]))
+    write_files(files, replacing=earlier_figures(paths["report"]), sparing=[table])
     note(*model_notes(model, data.row_names))
-    judged.sort(key=lambda own: not own.failed)
+    judged.sort(key=lambda verdict: not verdict.failed)
     if as_json:
         note(*(verdict.headline for verdict in judged if verdict.failed))
         emit_json(_summary(model, validation, judged) | {k: str(path) for k, path in paths.items()})
@@ -152,10 +142,10 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
     for verdict in verdicts:
         say("\n".join([verdict.headline, *verdict.findings, f"Next: {verdict.advice[0]}", ""]))
     say(validation.experiment.design.question)
+    seed = model.estimator.random_state
     for target, name in enumerate(model.target_names):
-        scores, seed = validation.scores(target), model.estimator.random_state
         say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
-        say_table(["", *scores.columns], scores.itertuples())
+        say_table(validation.scores(target))
     say(f"\nThe network is {describe_network(model)}.")
     if (formula := model.text()).count("\n") <= _MOST_FORMULA_LINES:
         say(formula)
@@ -179,7 +169,7 @@ def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> d
         "verdict": [" ".join([verdict.headline, *verdict.findings]) for verdict in verdicts],
         "failed": [verdict.target for verdict in verdicts if verdict.failed],
         "validation": validation.method, "question": validation.experiment.design.question,
-        "scores": {name: by_target([own[name] for own in scores]) for name in scores[0]},
+        "scores": {name: by_target([table[name] for table in scores]) for name in scores[0]},
         "coverage_90": None if model.classes else by_target([*map(validation.coverage, targets)]),
     }  # fmt: skip
 
@@ -189,8 +179,6 @@ def _value(text: str) -> Any:
     if ":" in text:
         return tuple(map(_value, text.split(":")))
     for kind in int, float:
-        try:
+        with suppress(ValueError):
             return kind(text)
-        except ValueError:
-            pass
     return None if text.lower() == "none" else text

@@ -4,12 +4,11 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from evonet.cli import options
-from evonet.cli.options import option
+from evonet.cli.options import flag, option
 from evonet.cli.terminal import emit_json, note, say, say_table
-from evonet.cli.workspace import announce_compilation, cluster, output_folder, spare_inputs
+from evonet.cli.workspace import announce_compilation, cluster, output_folder
+from evonet.files import write_files
 
 if TYPE_CHECKING:
     from evonet.forecasting import Forecaster
@@ -21,11 +20,7 @@ def forecast(
     table: options.Table,
     horizon: Annotated[
         int | None,
-        Option(
-            help="The steps to forecast. Default: the last rows that have no target.",
-            metavar="N",
-            min=1,
-        ),
+        option("The steps to forecast. Default: the last rows that have no target.", "N", ge=1),
     ] = None,
     time: Annotated[str | None, option("The column of times. Default: detected.", "COLUMN")] = None,
     target: Annotated[
@@ -36,8 +31,7 @@ def forecast(
         int | None, option("The steps in a season; 1 for none. Default: detected.", "N")
     ] = None,
     day_first: Annotated[
-        bool | None,
-        Option("--day-first/--month-first", help="How to read a date such as 01/02/2024."),
+        bool | None, flag("How to read a date such as 01/02/2024.", "--day-first/--month-first")
     ] = None,
     model: Annotated[
         Path | None, option("A saved forecaster, to take the table's rows without a refit.", "FILE")
@@ -57,16 +51,10 @@ def forecast(
 
     The other columns are drivers. Rows at the end with drivers and no target are the future.
     """
-    from evonet.files import write_files
     from evonet.forecasting import Forecaster
     from evonet.forecasting.backtest import backtest
     from evonet.forecasting.reading import read_series
-    from evonet.io.reporting.forecast import (
-        forecast_files,
-        forecast_table,
-        forecast_verdict,
-        unbeaten,
-    )
+    from evonet.io.reporting import forecast as reporting
     from evonet.io.reporting.page import earlier_figures
     from evonet.io.storage import load, to_bytes
     from evonet.tables import read_sheet
@@ -96,20 +84,22 @@ def forecast(
     with cluster(scheduler, jobs) as n_jobs:
         tested = None if model else backtest(forecaster, horizon, n_jobs)
 
-    future = forecast_table(forecaster, horizon, str(y.index.name or "time"))
+    future = reporting.forecast_table(forecaster, horizon, str(y.index.name or "time"))
     paths = {
         name.split(".")[0]: folder / name for name in ("forecast.csv", "model.json", "report.html")
     }
-    files = forecast_files(forecaster, future, tested, paths["report"], notes)
-    files |= {paths["forecast"]: csv_file(future), paths["model"]: to_bytes(forecaster)}
-    spare_inputs(files, table, *filter(None, [model]))
-    write_files(files, replacing=earlier_figures(paths["report"]))
-    verdict = forecast_verdict(tested, forecaster.series_.name)
+    files = reporting.forecast_files(forecaster, future, tested, paths["report"], notes)
+    files |= {
+        paths["forecast"]: csv_file(future.reset_index()),
+        paths["model"]: to_bytes(forecaster),
+    }
+    write_files(files, replacing=earlier_figures(paths["report"]), sparing=[table, model or table])
+    verdict = reporting.forecast_verdict(tested, forecaster.series_.name)
     if as_json:
         summary: dict[str, Any] = {
             "target": forecaster.series_.name, "season": forecaster.season_,
-            "lags": forecaster.lags_,
-            "verdict": verdict, "unbeaten": unbeaten(tested), "values": future.to_dict("records"),
+            "lags": forecaster.lags_, "verdict": verdict, "unbeaten": reporting.unbeaten(tested),
+            "values": future.reset_index().to_dict("records"),
             "backtest": tested and tested.scores.to_dict("index"),
             "coverage_90": tested and tested.coverage,
         }  # fmt: skip
@@ -117,12 +107,9 @@ def forecast(
         return
     say("\n".join(verdict))
     if tested:
-        say_table(["backtest", *tested.scores.columns], tested.scores.itertuples())
+        say_table(tested.scores, "backtest")
     say()
-    rows = future[:_SHOWN_STEPS].itertuples(index=False)
-    say_table(
-        future.columns, ([str(when), *(f"{v:.6g}" for v in values)] for when, *values in rows)
-    )
+    say_table(future.iloc[:_SHOWN_STEPS].rename(index=str), future.index.name, digits=6)
     say(f"Wrote {', '.join(map(str, paths.values()))} and {len(files) - len(paths)} figures.")
 
 
@@ -151,7 +138,7 @@ def _findings(forecaster: Forecaster, horizon: int) -> list[str]:
     given = (~np.isnan(drivers[len(y) : len(y) + horizon])).sum(axis=0)
     if names and forecaster.estimator_ is None:
         findings.append("The drivers are not used: the series does not show that they help.")
-    elif unknown := [own for own, count in zip(names, given, strict=True) if count < horizon]:
+    elif unknown := [driver for driver, count in zip(names, given, strict=True) if count < horizon]:
         findings.append(
             f"Where the future of {listed(unknown, 5)} is not given, only the past is used."
         )

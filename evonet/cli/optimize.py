@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from evonet.cli import options
-from evonet.cli.options import option
+from evonet.cli.options import Texts, flag, option
 from evonet.cli.terminal import emit_json, note, say, say_table
-from evonet.cli.workspace import output_folder, spare_inputs
+from evonet.cli.workspace import output_folder
+from evonet.files import write_files
 
 if TYPE_CHECKING:
     from evonet.design import Optimum
 
-Texts = list[str] | None
 _SHOWN_TRADE_OFFS = 8
 
 
@@ -43,7 +41,7 @@ def optimize(
         option("An input that takes whole numbers, or `none`. Default: as in training.", "NAME"),
     ] = None,
     anywhere: Annotated[
-        bool, Option("--anywhere", help="Allow settings that are unlike every training row.")
+        bool, flag("Allow settings that are unlike every training row.", "--anywhere")
     ] = False,
     out: Annotated[
         Path | None, option("The folder for a trade-off's files. Default: a new one, here.", "DIR")
@@ -99,18 +97,13 @@ def _cautions(best: Optimum) -> list[str]:
 
 
 def _write_front(best: Optimum, folder: Path, model: Path) -> dict[str, str]:
-    from evonet.files import write_files
     from evonet.plotting import FrontDisplay
     from evonet.plotting.display import to_png
     from evonet.tables.writing import csv_file
 
-    display, table, figure = FrontDisplay(best), folder / "front.csv", folder / "front.png"
-    files = {
-        table: csv_file(best.front),
-        figure: to_png(display.offscreen()),
-    }
-    spare_inputs(files, model)
-    write_files(files)
+    table, figure = folder / "front.csv", folder / "front.png"
+    files = {table: csv_file(best.front), figure: to_png(FrontDisplay(best).offscreen())}
+    write_files(files, sparing=[model])
     return {"front_csv": str(table), "front_png": str(figure)}
 
 
@@ -131,15 +124,12 @@ def _show(best: Optimum, paths: dict[str, str]) -> None:
     def show(title: str, table: Any) -> None:
         if len(table):
             say(f"\n{title}")
-            rows = table.loc[:, ~table.columns.str.match("(lower|upper)_90_")].T.itertuples()
-            say_table(["", *map(str, range(1, len(table) + 1))], rows)
+            shown = table.loc[:, ~table.columns.str.match("(lower|upper)_90_")]
+            say_table(shown.set_axis(range(1, len(table) + 1)).T)
 
     if paths:
         say("The most even compromise:")
-    say_table(
-        ["input", "value"],
-        [(k, v if isinstance(v, str) else f"{v:.7g}") for k, v in best.x.items()],
-    )
+    say_table(best.x.to_frame("value"), "input", digits=7)
     for name, (value, *bounds) in zip(best.outputs.index, best.outputs.to_numpy(), strict=True):
         within = " (90% interval {:.6g} to {:.6g})".format(*bounds) if bounds else ""
         say(f"Predicted {name}: {value:.6g}{within}")

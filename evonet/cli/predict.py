@@ -1,12 +1,13 @@
 """evonet predict"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from evonet.cli import options
 from evonet.cli.options import option
 from evonet.cli.terminal import emit, note, say
-from evonet.cli.workspace import spare_inputs
+from evonet.files import write_files
 
 
 def predict(
@@ -26,11 +27,8 @@ def predict(
     Columns are matched by name. The result has the table's own columns, then the prediction with
     its 90% interval or the class probabilities, and a flag that says why a row is doubtful.
     """
-    import sys
-
     import pandas as pd
 
-    from evonet.files import write_files
     from evonet.inspection.prediction import flagged_predictions
     from evonet.io.storage import load
     from evonet.model import Model
@@ -41,27 +39,26 @@ def predict(
 
     view = Model.of(load(model))
     source = read_sheet(table, sheet, encoding, header_row=header_row, decimal=decimal)
-    spare_inputs([out] if out else [], model, table)
     inputs = read_inputs(source, view.inputs, view.ranges, view.nameless)
     columns, notes = flagged_predictions(view, inputs)
     # The table's cells go out as they came in, but for decimal commas; a label is no number.
     texts = {named([*source.cells], i.name, source.titles) for i in view.inputs if i.levels}
-    own = {
+    cells = {
         name: source.cells[name] if name in texts else source.decimals.with_points(name)
         for name in source.cells
     }
     # An earlier run's columns are renamed, so that `prediction` is always this run's.
-    renamed = {name: unused_name(name, [*own, *columns]) for name in own if name in columns}
-    result = pd.concat([pd.DataFrame(own).rename(columns=renamed), columns], axis=1)
+    renamed = {name: unused_name(name, [*cells, *columns]) for name in cells if name in columns}
+    result = pd.concat([pd.DataFrame(cells).rename(columns=renamed), columns], axis=1)
     notes += [f"The table's own {old!r} is now {new!r}." for old, new in renamed.items()]
     note(*source.notes, *notes)
     texts |= {"prediction"} if view.classes and isinstance(view.classes[0], str) else set()
     if out and out.suffix.lower() == ".xlsx":
-        write_files({out: to_workbook(result, texts)})
+        write_files({out: to_workbook(result, texts)}, sparing=[model, table])
         return
     text = to_json(result, texts) if as_json else to_csv(result)
     if out:
-        write_files({out: text_file(text)})
+        write_files({out: text_file(text)}, sparing=[model, table])
     elif sys.stdout.isatty():
         say(text.rstrip("\n"))
     else:

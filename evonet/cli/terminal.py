@@ -3,12 +3,11 @@
 import errno
 import functools
 import json
-import math
 import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -38,7 +37,9 @@ def emit(text: str) -> None:
 
 
 def emit_json(document: Any) -> None:
-    emit(json.dumps(_without_nan(document), indent=2) + "\n")
+    """With null for NaN and infinity, which JSON lacks."""
+    strict = json.loads(json.dumps(document), parse_constant=lambda _: None)
+    emit(json.dumps(strict, indent=2) + "\n")
 
 
 def note(*notes: str) -> None:
@@ -46,21 +47,19 @@ def note(*notes: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def say_table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
-    """The first column to the left, the others to the right."""
-    from rich.cells import cell_len
+def say_table(table: Any, corner: str = "", digits: int = 4) -> None:
+    """A DataFrame: its index to the left, under ``corner``, and its columns to the right."""
+    from rich.cells import cell_len, set_cell_size
 
-    cells = [
-        [printable(f"{v:.4g}" if isinstance(v, float) else str(v)) for v in row]
-        for row in [header, *rows]
-    ]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for first, *rest in cells:
-        right = (
-            " " * (width - cell_len(cell) + 3) + cell
-            for cell, width in zip(rest, widths[1:], strict=True)
-        )
-        say(first + " " * (widths[0] - cell_len(first)) + "".join(right))
+    def shown(cell: Any) -> str:
+        return printable(f"{cell:.{digits}g}" if isinstance(cell, float) else str(cell))
+
+    rows = [[*map(shown, row)] for row in [(corner, *table.columns), *table.itertuples()]]
+    first_width, *widths = (max(map(cell_len, column)) for column in zip(*rows, strict=True))
+    for first, *rest in rows:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(rest, widths, strict=True))
+        right = (f"   {gap}{cell}" for gap, cell in zip(gaps, rest, strict=True))
+        say(set_cell_size(first, first_width) + "".join(right))
 
 
 def explaining_errors(command: Callable[..., None]) -> Callable[..., None]:
@@ -92,11 +91,3 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'the output'}: {error.strerror}."
     return f"not enough memory. {error}" if isinstance(error, MemoryError) else str(error)
-
-
-def _without_nan(value: Any) -> Any:
-    if isinstance(value, list):
-        return [*map(_without_nan, value)]
-    if isinstance(value, dict):
-        return {key: _without_nan(item) for key, item in value.items()}
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,33 +1,26 @@
 """Where a command reads, writes and computes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evonet.cli.terminal import CLEAN_UPS, note
+from evonet.files import check_writable
 
 if TYPE_CHECKING:
-    from evonet.tables import Dataset
+    from evonet.tables import Dataset, Sheet
 
 
-def load_dataset(
-    path: Path,
-    targets: list[str] | None,
-    task: str | None,
-    file_options: dict[str, Any],
-    **column_options: Any,
-) -> Dataset:
-    """Read and split the table, and say what was decided."""
-    from evonet.tables import read_sheet
+def load_dataset(sheet: Sheet, **options: Any) -> Dataset:
+    """Split the table under those ``options`` that were given, and say what was decided."""
     from evonet.tables.columns import listed
     from evonet.tables.reading import read_dataset
 
-    given = {name: value for name, value in column_options.items() if value}
-    data = read_dataset(read_sheet(path, **file_options), targets or (), task, **given)
+    data = read_dataset(sheet, **{name: value for name, value in options.items() if value})
     names = listed([data.y.name] if data.y.ndim == 1 else list(data.y.columns))
-    inferred = "" if task else " (inferred; --task and --target override)"
+    inferred = "" if options["task"] else " (inferred; --task and --target override)"
     shape = f"{len(data.y)} rows, {data.X.shape[1]} inputs"
     note(*data.notes, f"{data.task.capitalize()} of {names}{inferred}: {shape}.")
     return data
@@ -35,17 +28,13 @@ def load_dataset(
 
 def output_folder(given: Path | None, name: str) -> Path:
     """The folder asked for, or a new one; checked now, so that no long fit ends in vain."""
-    from evonet.files import check_writable
-
     check_writable(given or Path())
-    return given or _new_folder(f"evonet-{name}")
-
-
-def _new_folder(stem: str) -> Path:
-    """Made at once, so that a run beside this one takes another. It goes if it stays empty."""
+    if given:
+        return given
+    # A new one is made at once, so that a run beside this one takes another.
     for number in count(1):
         with suppress(FileExistsError):
-            (folder := Path(stem + f"-{number}" * (number > 1))).mkdir()
+            (folder := Path(f"evonet-{name}" + f"-{number}" * (number > 1))).mkdir()
             break
     CLEAN_UPS.callback(_remove_if_empty, folder)
     return folder
@@ -54,12 +43,6 @@ def _new_folder(stem: str) -> Path:
 def _remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
-
-
-def spare_inputs(outputs: Iterable[Path], *inputs: Path) -> None:
-    for output in outputs:
-        if output.is_file() and any(output.samefile(path) for path in inputs):
-            raise ValueError(f"{output} is an input of this command; choose another --out.")
 
 
 def announce_compilation() -> None:

@@ -22,7 +22,7 @@ def forecast_table(forecaster: Forecaster, horizon: int, time_name: str) -> pd.D
     columns = {"forecast": forecast, "lower_90": lower, "upper_90": upper}
     times = forecaster.future_times(horizon)
     times = times if times.dtype.kind in "if" else times.astype(str)
-    return pd.DataFrame({"time" if time_name in columns else time_name: times} | columns)
+    return pd.DataFrame(columns, times.rename("time" if time_name in columns else time_name))
 
 
 def unbeaten(backtest: Backtest | None) -> list[str]:
@@ -72,6 +72,6 @@ def forecast_files(
         failed=backtest is None or bool(unbeaten(backtest)),
         notes=notes,
         backtest=backtest,
-        forecast=table.set_index(table.columns[0]),
+        forecast=table,
         formula=forecaster_text(forecaster),
     )
