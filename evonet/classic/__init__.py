@@ -4,9 +4,8 @@ from evonet.classic.aco import ACO
 from evonet.classic.cma import CMAES
 from evonet.classic.de import DE
 from evonet.classic.es import ES
-from evonet.classic.fusion import Fusion
 from evonet.classic.ga import GA
-from evonet.classic.hybrids import Sequential, Split
+from evonet.classic.hybrids import Fusion, Sequential, Split
 from evonet.classic.pso import PSO
 from evonet.evolve.algorithm import Algorithm
 from evonet.evolve.hybrid import Hybrid, Memetic

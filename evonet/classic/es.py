@@ -6,7 +6,7 @@ import numpy as np
 from deap import base, tools
 
 from evonet.checks import check_number
-from evonet.classic.mutation import resize
+from evonet.classic.operators import resize
 from evonet.evolve.algorithm import Algorithm, mutants, refuse_unused, selected, unless_auto
 from evonet.evolve.batching import Batched
 from evonet.evolve.graph import lineages

@@ -9,7 +9,7 @@ import numpy as np
 from deap import base
 
 from evonet.checks import check_choice, check_number, require
-from evonet.classic import crossover, mutation, pooling, selection
+from evonet.classic import operators, pooling
 from evonet.evolve.algorithm import Algorithm, mutants, selected, unless_auto
 from evonet.evolve.batching import Batched, batch_map
 from evonet.evolve.coding import BinaryCoding, Coding, FloatCoding
@@ -21,25 +21,25 @@ from evonet.evolve.space import LayerSpace
 from evonet.evolve.state import SearchState
 
 CROSSOVERS: dict[str, Callable[..., None]] = {
-    "two_point": crossover.two_point,
-    "arithmetic": crossover.arithmetic,
-    "units": crossover.units,
+    "two_point": operators.two_point,
+    "arithmetic": operators.arithmetic,
+    "units": operators.units,
     "pool": pooling.pool,
 }
 MUTATIONS: dict[str, Callable[[Any], Callable[..., None]]] = {  # each from the GA's parameters
     "gaussian": lambda ga: partial(
-        mutation.gaussian,
+        operators.gaussian,
         scale=ga.mutation_scale,
         bound=ga._classic_settings().get("weight_bound", np.inf),
     ),
     "non_uniform": lambda ga: partial(
-        mutation.non_uniform, bound=ga.weight_bound, power=ga.mutation_power
+        operators.non_uniform, bound=ga.weight_bound, power=ga.mutation_power
     ),
-    "bit_flip": lambda ga: mutation.bit_flip,
+    "bit_flip": lambda ga: operators.bit_flip,
 }
 SELECTIONS: dict[str, Callable[[Any], Callable[..., list[Individual]]]] = {
-    "tournament": lambda ga: partial(selection.tournament, size=ga.tournament_size),
-    "roulette": lambda ga: selection.roulette,
+    "tournament": lambda ga: partial(operators.tournament, size=ga.tournament_size),
+    "roulette": lambda ga: operators.roulette,
 }
 _PROBABILITIES = "crossover_prob", "mutation_prob", "topology_prob"
 
@@ -156,7 +156,7 @@ class GA(Algorithm):
         per_child = unless_auto(self.topology_prob, 0 if mating == "pool" else 0.2)
         per_pair = unless_auto(self.crossover_prob, 0.9)
         reweight = partial(change(self), probability=per_gene)
-        resize = partial(mutation.resize, probability=per_child)
+        resize = partial(operators.resize, probability=per_child)
         toolbox.register("select", SELECTIONS[self.selection](self), rng=space.rng)
         toolbox.register("mate", Batched(CROSSOVERS[mating], space=space))
         toolbox.register("mutate", Batched(_mutate, steps=[reweight, resize], space=space))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from evonet import ES, GA, Problem
-from evonet.classic import crossover, mutation, selection
+from evonet.classic import operators
 from evonet.classic.ga import CROSSOVERS
 from evonet.classic.pooling import _best_units
 from evonet.evolve.coding import BinaryCoding
@@ -38,14 +38,14 @@ def run(generation=0):
 
 def test_two_point_crossover_swaps_the_middle():
     a, c = individual(range(6)), individual(range(10, 19))
-    crossover.two_point([a], [c], space=drawing(0.3, 0.6))  # cuts 2 and 4
+    operators.two_point([a], [c], space=drawing(0.3, 0.6))  # cuts 2 and 4
     assert list(a) == [0, 1, 12, 13, 4, 5]
     assert list(c) == [10, 11, 2, 3, 14, 15, 16, 17, 18]
 
 
 def test_two_point_cuts_are_distinct_and_uniform():
     firsts, seconds = ([individual([value] * 5) for _ in range(6000)] for value in (0, 1))
-    crossover.two_point(firsts, seconds, space=run())
+    operators.two_point(firsts, seconds, space=run())
     cuts = Counter(tuple(np.flatnonzero(np.diff(child.genes)) + 1) for child in firsts)
     assert set(cuts) == {(1, 2), (1, 3), (1, 4), (2, 3), (2, 4), (3, 4)}
     assert stats.chisquare(list(cuts.values())).pvalue > 0.001
@@ -53,7 +53,7 @@ def test_two_point_cuts_are_distinct_and_uniform():
 
 def test_arithmetic_crossover_blends_one_position():
     a, c = individual([0, 4, 0]), individual([1, 8, 1])
-    crossover.arithmetic([a], [c], space=drawing(0.5, 0.25))
+    operators.arithmetic([a], [c], space=drawing(0.5, 0.25))
     assert (list(a), list(c)) == ([0, 5, 0], [1, 7, 1])
 
 
@@ -85,7 +85,7 @@ def test_non_uniform_mutation_goes_a_uniform_share_of_the_way_to_either_bound(
     generation, power, reach
 ):
     mutant = individual([1] * 20_000)
-    mutation.non_uniform([mutant], probability=1, bound=5, power=power, space=run(generation))
+    operators.non_uniform([mutant], probability=1, bound=5, power=power, space=run(generation))
     up = mutant.genes > 1
     assert up.mean() == pytest.approx(0.5, abs=0.015)
     for shares in (mutant.genes[up] - 1) / 4, (1 - mutant.genes[~up]) / 6:
@@ -94,13 +94,13 @@ def test_non_uniform_mutation_goes_a_uniform_share_of_the_way_to_either_bound(
 
 def test_non_uniform_steps_vanish_at_the_last_generation():
     mutant = individual([1, 2])
-    mutation.non_uniform([mutant], probability=1, bound=5, power=1, space=run(10))
+    operators.non_uniform([mutant], probability=1, bound=5, power=1, space=run(10))
     assert list(mutant) == [1, 2]
 
 
 def test_gaussian_mutation_is_per_gene():
     mutant = individual([0] * 50_000)
-    mutation.gaussian([mutant], probability=0.2, scale=0.5, space=run())
+    operators.gaussian([mutant], probability=0.2, scale=0.5, space=run())
     moved = mutant.genes[mutant.genes != 0]
     assert len(moved) == pytest.approx(10_000, rel=0.04)
     assert stats.kstest(moved / 0.5, "norm").pvalue > 0.001
@@ -108,7 +108,7 @@ def test_gaussian_mutation_is_per_gene():
 
 def test_bit_flip_flips_both_ways_at_its_rate():
     mutant = Individual(np.tile(np.array([0, 1], np.uint8), 50_000))
-    mutation.bit_flip([mutant], probability=0.05, space=run())
+    operators.bit_flip([mutant], probability=0.05, space=run())
     assert mutant.genes.reshape(-1, 2).mean(axis=0) == pytest.approx([0.05, 0.95], abs=0.004)
 
 
@@ -133,13 +133,13 @@ def shares(chosen):
 
 def test_roulette_over_losses_0_1_and_9_chooses_10_to_5_to_1():
     population = [individual([i], fitness=loss) for i, loss in enumerate([0, 1, 9])]
-    chosen = selection.roulette(population, 50_000, rng=np.random.default_rng(0))
+    chosen = operators.roulette(population, 50_000, rng=np.random.default_rng(0))
     assert shares(chosen) == pytest.approx(np.array([10, 5, 1]) / 16, abs=0.008)
 
 
 def test_a_tournament_of_two_among_three_chooses_5_to_3_to_1():
     population = [individual([i], fitness=i) for i in (2, 0, 1)]
-    chosen = selection.tournament(population, 50_000, size=2, rng=np.random.default_rng(0))
+    chosen = operators.tournament(population, 50_000, size=2, rng=np.random.default_rng(0))
     assert shares(chosen) == pytest.approx(np.array([5, 3, 1]) / 9, abs=0.008)
 
 
