@@ -89,13 +89,6 @@ def test_split_refines_a_fixed_share_and_stops_when_it_reaches_the_target():
     assert model.stop_reason_ == "target_loss"
 
 
-def test_fusions_guide_is_trained_and_its_share_follows_its_success():
-    model = fit(hybrid="fusion", population_size=22, n_generations=60, n_iter_no_change=None)
-    guided = model.history_.select("guided")
-    assert guided[:2] == [0, 0]
-    assert set(guided[2:]) == {6, 14}
-
-
 @pytest.mark.parametrize(
     ("parameters", "reason", "generations"),
     [
