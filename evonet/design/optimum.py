@@ -11,10 +11,9 @@ import numpy as np
 from evonet.checks import check_flag, check_number, is_among
 from evonet.design.answer import Optimum, answer
 from evonet.design.box import Box
-from evonet.design.conflict import can_be_met, conflict
 from evonet.design.coverage import Coverage
 from evonet.design.expressions import Comparison, comparisons, quantity
-from evonet.design.search import best_settings, front
+from evonet.design.search import best_settings, can_be_met, conflict, front
 from evonet.design.task import Goal, Task
 from evonet.model import Model
 from evonet.tables.columns import named
@@ -56,8 +55,8 @@ def optimize_inputs(
     view, rng = Model.of(model), np.random.default_rng(random_state)
     check_flag("anywhere", anywhere)
     box = Box.of(view, bounds or {}, fixed or {}, integers)
-    texts = [require] if isinstance(require, str) else require
-    rules = [rule for text in (texts if require else []) for rule in comparisons(text, view)]
+    texts = [require] if require and isinstance(require, str) else require or []
+    rules = [rule for text in texts for rule in comparisons(text, view)]
     task = strict = _within_the_rows(box, _goals(view, goal, output), rules)
     looser = [replace(task, coverage=None), replace(task, coverage=None, relations=[])]
     for task in looser if anywhere else [strict, *looser]:

@@ -1,5 +1,6 @@
 """Differential evolution of settings; with several goals, under NSGA-II's selection."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ _POPULATION, _RANDOM_STARTS, _MOST_ROWS = 80, 600, 1000
 _LEADERS = 0.2  # the share of the population that the others are drawn towards
 _FRONT_SIZE, _FRONT_GENERATIONS = 60, 120
 _PATIENCE, _LEAST_GAIN = 25, 1e-7
+_FEASIBILITY_EFFORT = 0.4
 
 
 class _Candidate(NamedTuple):
@@ -63,6 +65,32 @@ def front(task: Task, ends: Scores, rng: np.random.Generator) -> Scores:
         population = survivors(population.joined(task.score(_children(parents, None, task, rng))))
     best = tools.sortNondominated(candidates(population), _FRONT_SIZE, first_front_only=True)[0]
     return population.take([candidate.place for candidate in best]).ranked()
+
+
+def can_be_met(task: Task, rng: np.random.Generator) -> bool:
+    return bool(best_settings(task, rng, _FEASIBILITY_EFFORT).violations[0] == 0)
+
+
+def conflict(task: Task, rng: np.random.Generator) -> str:
+    """A message with the requirements that cannot be met together: each is dropped in turn, and
+    for good if the rest still cannot be met."""
+    for text in dict.fromkeys(rule.text for rule in task.requirements):
+        others = replace(task, requirements=[r for r in task.requirements if r.text != text])
+        if others.requirements and not can_be_met(others, rng):
+            task = others
+    texts = [*map(repr, dict.fromkeys(rule.text for rule in task.requirements))]
+    message = f"No settings meet {' together with '.join(texts)}"
+    unbound = replace(task, relations=[], coverage=None)
+    if (task.relations or task.coverage) and can_be_met(unbound, rng):
+        where = "keep a total or a ratio that is the same in all the training rows"
+        if can_be_met(replace(task, coverage=None), rng):
+            where = "are like the training rows"
+        return f"{message} and {where}. With --anywhere (anywhere=True), the search may leave them."
+    nearest = best_settings(unbound, rng, _FEASIBILITY_EFFORT).settings[:1]
+    rule, table = task.requirements[0], task.table(nearest)
+    left, right = rule.left(table)[0], rule.right(table)[0]
+    gap = f" The nearest has {left:.4g} against {right:.4g}." if len(task.requirements) == 1 else ""
+    return f"{message}, within the inputs' bounds and whole numbers.{gap}"
 
 
 def _children(

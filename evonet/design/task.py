@@ -10,11 +10,11 @@ from evonet.calibration.relations import Relation
 from evonet.design.box import Box
 from evonet.design.coverage import Coverage
 from evonet.design.expressions import Comparison, Formula
-from evonet.design.repair import repaired
 
 # How nearly == must hold, as a share of how much its two sides usually differ.
 _INPUT_TOLERANCE, _OUTPUT_TOLERANCE = 1e-7, 2e-3
 _WORST = 1e12  # in place of an undefined value, such as the logarithm of a negative one
+_NEWTON_STEPS, _UNIT_STEPS, _NUDGE = 6, 4, 1e-6
 
 
 class Goal(NamedTuple):
@@ -65,7 +65,7 @@ class Task:
         settings = self.box.snapped(settings)
         with np.errstate(all="ignore"):
             if self.relations or self._equations:
-                settings = repaired(settings, self._excesses, self.box)
+                settings = self._repaired(settings)
             features, table = self.box.features(settings), self.table(settings)
             violations = np.zeros(len(table))
             for rule, scale in self._scaled:
@@ -105,10 +105,52 @@ class Task:
         return [pair for pair in self._scaled if pair[0].sign == "==" and not pair[0].on_outputs]
 
     def _excesses(self, settings: np.ndarray) -> np.ndarray:
+        """Of each setting over each equation, in that equation's tolerances."""
         found = [relation.excess(settings) / relation.tolerance for relation in self.relations]
         for rule, scale in self._equations:
             found.append(rule.gaps(settings) / (scale * _INPUT_TOLERANCE))
         return _finite(np.column_stack(found))
+
+    def _repaired(self, settings: np.ndarray) -> np.ndarray:
+        """Moved onto the equations, which a search would otherwise almost never hit.
+
+        Whole numbers are solved for as real ones, rounded, and then moved by one where it helps.
+        """
+        box = self.box
+        movable = box.numeric & (box.high > box.low)
+        settings = box.snapped(self._solved(settings, movable))
+        if not (movable & box.whole).any():
+            return settings
+        settings = self._solved(settings, movable & ~box.whole)
+        ups = np.eye(len(movable))[movable & box.whole]
+        moves = np.vstack([np.zeros(len(movable)), ups, -ups])
+        for _ in range(_UNIT_STEPS):
+            trials = (settings[:, None] + moves).clip(box.low, box.high)
+            excesses = self._excesses(trials.reshape(-1, len(movable)))
+            residuals = np.maximum(np.abs(excesses) - 1, 0).sum(axis=1)
+            if not (best := residuals.reshape(trials.shape[:2]).argmin(axis=1)).any():
+                break
+            settings = trials[np.arange(len(trials)), best]
+        return settings
+
+    def _solved(self, settings: np.ndarray, free: np.ndarray) -> np.ndarray:
+        """Gauss-Newton's least steps. An input that is pushed past a bound stays on it."""
+        n, spans = len(settings), self.box.high - self.box.low
+        nudges, moving = _NUDGE * np.diag(spans)[free], np.ones((n, 1, free.sum()))
+        for _ in range(_NEWTON_STEPS if free.any() else 0):
+            if np.abs(excess := self._excesses(settings)).max() < 1e-3:
+                break
+            nudged = self._excesses((settings[:, None] + nudges).reshape(-1, len(free)))
+            slopes = (nudged.reshape(n, len(nudges), -1) - excess[:, None]).mT * moving / _NUDGE
+            sizes = np.linalg.norm(slopes, axis=2, keepdims=True) + 1e-300
+            slopes /= sizes
+            gram = slopes @ slopes.mT + 1e-12 * np.eye(excess.shape[1])
+            steps = slopes.mT @ np.linalg.solve(gram, (excess[..., None] / sizes).clip(-9, 9))
+            moved = settings.copy()
+            moved[:, free] -= steps[..., 0] * spans[free]
+            settings = moved.clip(self.box.low, self.box.high)
+            moving *= (settings == moved)[:, None, free]
+        return settings
 
 
 def _violation(gap: np.ndarray, rule: Comparison) -> np.ndarray:
