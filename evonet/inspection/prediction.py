@@ -1,7 +1,7 @@
 """Predictions as a table, in which each doubtful row says why it is."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,21 +15,19 @@ FLAG = "flag"
 _RANGE_TOLERANCE = 0.02  # new rows pass the ends of a range by a little, as a matter of course
 
 
-class Predictions(NamedTuple):
-    table: pd.DataFrame
-    notes: list[str]  # each flag once, with its rows
-
-
 def predict_table(model: Any, X: Any, level: float = LEVEL) -> pd.DataFrame:
     """The prediction, its interval or the class probabilities, and a column of flags.
 
     The flag is empty, or says why the row's prediction is doubtful. Such a row has a wider
     interval, or less decided probabilities than ``predict_proba`` gives.
     """
-    return flagged_predictions(Model.of(model), X, level).table
+    return flagged_predictions(Model.of(model), X, level)[0]
 
 
-def flagged_predictions(model: Model, X: Any, level: float = LEVEL) -> Predictions:
+def flagged_predictions(
+    model: Model, X: Any, level: float = LEVEL
+) -> tuple[pd.DataFrame, list[str]]:
+    """That table; and notes, which give each flag once with its rows."""
     table = model.table(X)
     features, unknown = model.encode(table)
     doubt = model.predictor.doubt(features, unknown)
@@ -40,7 +38,7 @@ def flagged_predictions(model: Model, X: Any, level: float = LEVEL) -> Predictio
             texts[rows] = [f"{earlier}; {text}" if earlier else text for earlier in texts[rows]]
             named = table.index[rows].tolist()
             notes.append(f"In row{'s' * (len(named) > 1)} {listed(named, 5)}: {text}.")
-    return Predictions(pd.DataFrame(columns | {FLAG: texts}, table.index), notes)
+    return pd.DataFrame(columns | {FLAG: texts}, table.index), notes
 
 
 def _columns(model: Model, features: np.ndarray, doubt: Prediction, level: float) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from evonet import EvoMLPRegressor, compare, plotting
 from evonet.inspection.comparison.methods import DEFAULT, chosen_methods
-from evonet.inspection.comparison.significance import paired_tests
+from evonet.inspection.comparison.result import paired_tests
 from tests.samples import classes, smooth
 
 

@@ -15,8 +15,7 @@ from evonet.calibration.folds import Fold
 from evonet.checks import check_choice, check_number
 from evonet.estimators import ESTIMATORS, EvoMLP
 from evonet.inspection.comparison.methods import DEFAULT, chosen_methods
-from evonet.inspection.comparison.result import Comparison
-from evonet.inspection.comparison.significance import paired_tests
+from evonet.inspection.comparison.result import Comparison, paired_tests
 from evonet.inspection.comparison.work import ENDLESS, load_kernels, on_budget, work_done
 from evonet.inspection.effects import sample_rows
 from evonet.inspection.validation import Experiment
