@@ -1,9 +1,10 @@
 """Evenly spaced times. A *place* counts the steps since the first."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
+from msgspec import Meta, Struct
 
 from evonet.tables.columns import listed
 
@@ -11,15 +12,15 @@ _DAY = 86_400
 _CYCLES = _DAY, 7 * _DAY, 365.25 * _DAY  # in seconds
 _JITTER = 0.2  # of a step, by which a logger's clock may be off
 _MOST_MISSING = 0.6  # of the periods
-UNITS = "number", "second", "business day", "month", "month end", "period"
+type Unit = Literal["number", "second", "business day", "month", "month end", "period"]
 
 
-class Calendar(NamedTuple):
+class Calendar(Struct):
     """``step`` is in ``unit``s. ``start`` is a number, or the first time as text."""
 
-    unit: str
+    unit: Unit
     start: Any
-    step: float
+    step: Annotated[float, Meta(gt=0)]
     detail: str | None = None  # a period's frequency, or the time zone
 
     @classmethod
@@ -37,7 +38,7 @@ class Calendar(NamedTuple):
         least = np.quantile(gaps, 0.25, method="lower")
         step = float(gaps[gaps < (1 + 2 * _JITTER) * least].mean())
         digits = 12 if calendar.unit == "number" else 6 if step < 1 else 0
-        calendar = calendar._replace(step=round(step, digits) or step)
+        calendar.step = round(step, digits) or step
         if len(times) < (1 - _MOST_MISSING) * (calendar.places(times)[-1] + 1):
             raise ValueError(f"Most of the periods between {times[0]} and {times[-1]} have no row.")
         return calendar
@@ -112,7 +113,7 @@ def _rough_calendar(times: pd.Index) -> Calendar:
         return Calendar("number", float(times[0]), 1)
     zone, local = times.tz and str(times.tz), times.tz_localize(None)
     days = np.diff(local.to_numpy()) / np.timedelta64(1, "D")
-    unit = "second"
+    unit: Unit = "second"
     if days.min() >= 20 and (np.any(days % 7) or local.day.nunique() == 1):
         unit = "month end" if local.is_month_end.all() else "month"
     elif np.median(days) == days.min() == 1 and local.day_of_week.max() < 5 < days.sum():

@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from sklearn.base import clone
 
 from evonet.estimators import EvoMLP, NoSkillWarning
-from evonet.forecasting.baseline import Baseline
+from evonet.forecasting.smoothing import Baseline
 from evonet.tables.columns import unused_name
 
 _MOST_LAGS, _POINTS_PER_LAG = 30, 10
@@ -44,7 +44,7 @@ class Dynamics:
     driver_baselines: list[Baseline]  # to forecast a driver whose future is unknown
     lags: np.ndarray
     n_driver_lags: int  # from the present one back
-    limits: np.ndarray  # on the network's output, so that feedback cannot run away
+    limits: tuple[float, float]  # on the network's output, so that feedback cannot run away
     floor: float
     network: Any = None  # without one, this is smoothing alone
 
@@ -70,7 +70,7 @@ class Dynamics:
             [Baseline.of(column, periods, factors=False) for column in series.drivers[:n].T],
             np.unique(lags),
             1 + min(n // _POINTS_PER_DRIVER_LAG, _MOST_DRIVER_LAGS),
-            np.zeros(2),
+            (0.0, 0.0),
             _LEAST_SHARE * least if least >= 0 else -np.inf,
         )
         return unfitted if estimator is None else unfitted._trained(series, estimator)
@@ -109,8 +109,7 @@ class Dynamics:
 
     def _watched(self, adjusted: np.ndarray) -> np.ndarray:
         """The series whose lags the network sees."""
-        places = np.arange(len(adjusted))
-        return self.baseline.seasons.restored(adjusted, places) if self.on_levels else adjusted
+        return self.baseline.seasons.restored(adjusted) if self.on_levels else adjusted
 
     def _trained(self, series: Series, estimator: Any) -> Dynamics:
         n, (adjusted, states) = len(series.y), self.baseline.run(series.y)
@@ -124,8 +123,7 @@ class Dynamics:
             table = pd.DataFrame(inputs, columns=self.names(series))
             network = clone(estimator).fit(table, pd.Series(target, name=name))
         slack = (3 if self.on_levels else 0.5) * np.ptp(target)
-        limits = np.array([target.min() - slack, target.max() + slack])
-        return replace(self, network=network, limits=limits)
+        return replace(self, network=network, limits=(target.min() - slack, target.max() + slack))
 
     def _windows(self, values: np.ndarray) -> np.ndarray:
         """A view with each place's past along its second axis. The first value fills the start."""
@@ -145,10 +143,10 @@ class Dynamics:
 
     def _filled_drivers(self, drivers: np.ndarray) -> np.ndarray:
         """A gap gets what the driver's own past would have forecast."""
-        filled, places = drivers.copy(), np.arange(len(drivers))
+        filled = drivers.copy()
         for column, baseline in zip(filled.T, self.driver_baselines, strict=True):
             gaps = np.isnan(column)
-            column[gaps] = baseline.seasons.restored(baseline.run(column)[0], places)[gaps]
+            column[gaps] = baseline.seasons.restored(baseline.run(column)[0])[gaps]
         return filled
 
     def _drivers(

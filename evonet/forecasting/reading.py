@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,12 +20,6 @@ _CLOCKS = ["time", "hour", "时间"]
 _CLEARLY_FEWER = 3  # times the periods, for one order of day and month to settle it
 
 
-class SeriesTable(NamedTuple):
-    y: pd.Series  # its index is the times
-    X: pd.DataFrame | None
-    notes: list[str]
-
-
 def read_series(
     sheet: Sheet,
     time: Column | None = None,
@@ -34,7 +27,8 @@ def read_series(
     day_first: bool | None = None,
     categories: Collection[Column] = (),
     ignore: Collection[Column] = (),
-) -> SeriesTable:
+) -> tuple[pd.Series, pd.DataFrame | None, list[str]]:
+    """The series, with its times as the index; any drivers; and notes."""
     table, name = typed_columns(sheet, categories, ignore, ()), target and sheet.find(target)
     try:
         times, used, notes = _times(sheet, table, time and sheet.find(time), day_first, name)
@@ -54,7 +48,7 @@ def read_series(
     ]
     notes += [f"Left out {listed(idle)}: labels and dates are no drivers."] * bool(idle)
     X = rest.drop(columns=[name, *idle])
-    return SeriesTable(rest[name], X if X.shape[1] else None, sheet.notes + notes)
+    return rest[name], X if X.shape[1] else None, sheet.notes + notes
 
 
 def _times(

@@ -1,9 +1,9 @@
 """A series' seasons, by classical decomposition."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from scipy.signal import fftconvolve, find_peaks
 
 _MOST_SEASONS, _N_GUESSES, _LONGEST_GUESS = 2, 3, 1000
@@ -11,7 +11,7 @@ _COST, _GUESSED_COST = 1.5, 3.0  # of each harmonic's two numbers, in nats
 _FEW_PHASES = 12  # up to here the harmonics are shrunk together
 
 
-class Seasons(NamedTuple):
+class Seasons(Struct):
     """Each pattern repeats from the series' first place. A positive series has factors."""
 
     patterns: list[np.ndarray]  # logarithms, if they are factors
@@ -24,12 +24,13 @@ class Seasons(NamedTuple):
     def effect(self, places: np.ndarray) -> np.ndarray:
         return sum((one[places % len(one)] for one in self.patterns), np.zeros(places.shape))
 
-    def removed(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
-        effect = self.effect(places)
+    def removed(self, values: np.ndarray) -> np.ndarray:
+        effect = self.effect(np.arange(len(values)))
         return values * np.exp(-effect) if self.factors else values - effect
 
-    def restored(self, values: np.ndarray, places: np.ndarray) -> np.ndarray:
-        effect = self.effect(places)
+    def restored(self, values: np.ndarray, places: np.ndarray | None = None) -> np.ndarray:
+        """Without ``places``, the values begin where the series does."""
+        effect = self.effect(np.arange(len(values)) if places is None else places)
         return values * np.exp(effect) if self.factors else values + effect
 
 

@@ -4,12 +4,15 @@ Each rule forecasts f = level + drift + φ·trend. With e the error, level ← f
 trend ← φ·trend + β·e. The mean of a few different rules is safer than the best one.
 """
 
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from evonet.core.kernels.compiling import kernel
+from evonet.forecasting.seasons import Seasons, find_seasons
 
 N_FIELDS = 6  # of a rule: α, β, φ, the drift, and the first level and trend
 _ALPHAS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]
@@ -43,7 +46,33 @@ class Smoothed(NamedTuple):
         return Smoothed(self.rules, levels, trends)
 
 
-def best_rules(values: np.ndarray) -> np.ndarray:
+class Baseline(Struct):
+    """Seasons and smoothing together: what a series' own past says, before any network."""
+
+    seasons: Seasons
+    rules: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, periods: Sequence[int] | None, factors: bool) -> Baseline:
+        seasons = find_seasons(y, periods, factors)
+        return cls(seasons, _best_rules(seasons.removed(y)))
+
+    def run(self, y: np.ndarray) -> tuple[np.ndarray, Smoothed]:
+        """The series without its seasons, with each gap filled from the past; and the states."""
+        adjusted = self.seasons.removed(y)
+        states = Smoothed.of(self.rules, adjusted)
+        return np.where(np.isnan(y), states.forecasts().mean(axis=0)[:-1], adjusted), states
+
+    def paths(self, y: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
+        """(origins, horizon). An *origin* is the first place that is not yet known."""
+        state, steps = self.run(y)[1].at(origins), []
+        for _ in range(horizon):
+            steps.append(state.forecasts().mean(axis=0))
+            state = state.advanced(0.0)
+        return self.seasons.restored(np.transpose(steps), origins[:, None] + np.arange(horizon))
+
+
+def _best_rules(values: np.ndarray) -> np.ndarray:
     """With half the series' slope (the Theta method), with all of it, and with a damped trend."""
     places = np.flatnonzero(~np.isnan(values))
     known, head = values[places], slice(_FIRST_POINTS)

@@ -1,8 +1,7 @@
 """How far forecasts have been off at each horizon, from origins that their fit never saw."""
 
-from typing import NamedTuple
-
 import numpy as np
+from msgspec import Struct
 from scipy.special import stdtrit
 
 from evonet.forecasting.dynamics import Dynamics, Series, padded
@@ -25,7 +24,7 @@ def backtest_errors(
     return np.log(actual / paths) if np.nanmin(series.y) > 0 else actual - paths
 
 
-class Widths(NamedTuple):
+class Widths(Struct):
     deviations: np.ndarray  # at the horizons 1, 2, ...
     growth: float  # beyond those
     freedom: float  # of Student's t

@@ -4,20 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from sklearn import pipeline
-
-import evonet
 from evonet.checks import check_flag
 from evonet.files import PathLike, read_bytes, write_files
 from evonet.forecasting import Forecaster
 from evonet.io.storage.forecaster import describe_forecaster, read_forecaster
-from evonet.io.storage.migration import MIGRATIONS
 from evonet.io.storage.models import describe_model, read_model
-from evonet.io.storage.schema import Document, SavedModel, from_plain, to_plain
-from evonet.model import Model, Pipeline
-
-FORMAT = "evonet-model"
-VERSION = 3
+from evonet.io.storage.schema import FORMAT, VERSION
 
 
 def save(model: Any, path: PathLike, *, with_rows: bool = False) -> None:
@@ -31,15 +23,9 @@ def save(model: Any, path: PathLike, *, with_rows: bool = False) -> None:
 
 def to_bytes(model: Any, with_rows: bool = False) -> bytes:
     check_flag("with_rows", with_rows)
-    return json.dumps(_describe(model, with_rows), allow_nan=False).encode() + b"\n"
-
-
-def _describe(model: Any, with_rows: bool = True) -> Document:
-    document = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
-    if isinstance(model, Forecaster):
-        return document | {"task": "forecast"} | describe_forecaster(model, _describe)
-    steps = list(model.named_steps) if isinstance(model, pipeline.Pipeline) else None
-    return document | to_plain(describe_model(Model.of(model), steps, with_rows))
+    forecasts = isinstance(model, Forecaster)
+    document = describe_forecaster(model) if forecasts else describe_model(model, with_rows)
+    return json.dumps(document, allow_nan=False).encode() + b"\n"
 
 
 def load(path: PathLike) -> Any:
@@ -57,20 +43,8 @@ def load(path: PathLike) -> Any:
             "If a newer evonet saved it, upgrade."
         )
     try:
-        return _read(document)
+        return read_forecaster(document) if document["task"] == "forecast" else read_model(document)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: {error} is missing or unknown.") from error
     except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError) as error:
         raise ValueError(f"{path} is damaged: {error}") from error
-
-
-def _read(document: Document) -> Any:
-    if document["task"] == "forecast":
-        return read_forecaster(document, _read)
-    for migrate in MIGRATIONS[int(document["version"]) - 1 :]:
-        document = migrate(document)
-    model = read_model(saved := from_plain(document, SavedModel))
-    if saved.steps is None and model.encoder is None:
-        return model.estimator
-    steps = [step for step in (model.encoder, model.estimator) if step is not None]
-    return Pipeline(list(zip(saved.steps or [], steps, strict=True)))

@@ -1,121 +1,81 @@
 """A forecaster as plain values: its series, its smoothing, its widths, and its network's file."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from evonet.checks import check_choice, check_number, require
+from evonet.checks import check_number, is_integer, require
 from evonet.forecasting import Forecaster
-from evonet.forecasting.baseline import Baseline
-from evonet.forecasting.calendar import UNITS, Calendar
 from evonet.forecasting.dynamics import Dynamics, Series
-from evonet.forecasting.seasons import Seasons
 from evonet.forecasting.smoothing import N_FIELDS
-from evonet.forecasting.widths import Widths
-from evonet.io.storage.models import describe_inputs, read_encoder
-from evonet.io.storage.schema import Document, SavedInput, from_plain, read_array, to_plain
+from evonet.io.storage.models import describe_inputs, describe_model, read_encoder, read_model
+from evonet.io.storage.schema import (
+    HEADER,
+    Document,
+    SavedForecaster,
+    SavedSeries,
+    from_plain,
+    to_plain,
+)
 from evonet.limits import LIMITS
 
 
-def describe_forecaster(forecaster: Forecaster, describe: Callable[[Any], Document]) -> Document:
-    """``describe`` gives the document of a model file."""
+def describe_forecaster(forecaster: Forecaster) -> Document:
     check_is_fitted(forecaster)
-    series, seed, network = forecaster.series_, forecaster.random_state, forecaster.estimator_
-    values = {
-        key: np.where(np.isnan(own), np.array(None), own)
-        for key, own in zip(["y", "drivers"], series[:2], strict=True)
-    }
-    dynamics = forecaster.dynamics_
-    document = {
-        "parameters": {
+    series, dynamics, seed = forecaster.series_, forecaster.dynamics_, forecaster.random_state
+    y, drivers = (np.where(np.isnan(part), np.array(None), part).tolist() for part in series[:2])
+    network = dynamics.network and describe_model(dynamics.network, with_rows=True)
+    floor = dynamics.floor if dynamics.floor > -math.inf else None
+    saved = SavedForecaster(
+        parameters={
             "lags": forecaster.lags if np.isscalar(forecaster.lags) else list(forecaster.lags),
             "season": forecaster.season,
-            "random_state": seed if isinstance(seed, int | np.integer) else None,
+            "random_state": seed if is_integer(seed) else None,
         },
-        "own_estimator": forecaster.estimator is not None and network is not None,
-        "indexed": forecaster.indexed_,
-        "calendar": _by_name(forecaster.calendar_),
-        "inputs": describe_inputs(forecaster.encoder_),
-        "series": series._asdict() | values,
-        "dynamics": _by_name(vars(dynamics))
-        | {
-            "network": network and describe(network),
-            "floor": dynamics.floor if dynamics.floor > -math.inf else None,
-        },
-        "widths": _by_name(forecaster.widths_),
-    }
-    return to_plain(document)
-
-
-def _by_name(value: Any) -> Any:
-    """With a dict for each named tuple."""
-    value = value._asdict() if hasattr(value, "_asdict") else value
-    if isinstance(value, dict):
-        return {key: _by_name(item) for key, item in value.items()}
-    return [*map(_by_name, value)] if isinstance(value, list) else value
-
-
-def read_forecaster(document: Document, read: Callable[[Document], Any]) -> Forecaster:
-    forecaster, series = Forecaster(**document["parameters"]), _series(document["series"])
-    forecaster.series_, forecaster.notes_ = series, []
-    forecaster.indexed_ = bool(document["indexed"])
-    forecaster.calendar_ = Calendar(**document["calendar"])
-    check_choice("unit", forecaster.calendar_.unit, UNITS)
-    check_number("step", forecaster.calendar_.step, 0, above=True)
-    forecaster.encoder_ = read_encoder(
-        from_plain(document["inputs"], list[SavedInput] | None), len(series.driver_names)
+        own_estimator=forecaster.estimator is not None and network is not None,
+        indexed=forecaster.indexed_,
+        calendar=forecaster.calendar_,
+        inputs=describe_inputs(forecaster.encoder_),
+        series=SavedSeries(y, drivers, series.name, series.driver_names),
+        dynamics=vars(dynamics) | {"network": network, "floor": floor},
+        widths=forecaster.widths_,
     )
-    forecaster.dynamics_ = dynamics = _dynamics(document["dynamics"], read)
-    n_inputs = len(dynamics.names(series))
-    fits = n_inputs == getattr(dynamics.network, "n_features_in_", n_inputs)
-    fits = fits and len(dynamics.driver_baselines) == len(series.driver_names)
-    require("The lags and the drivers", n_inputs, fits, "the network's inputs")
-    sure, unsure = (
-        Widths(
-            read_array(own, "deviations", None),
-            *(float(read_array(own, key)) for key in Widths._fields[1:]),
-        )
-        for own in document["widths"]
+    return HEADER | {"task": "forecast"} | to_plain(saved)
+
+
+def read_forecaster(document: Document) -> Forecaster:
+    saved = from_plain(document, SavedForecaster)
+    network = saved.dynamics["network"] and read_model(saved.dynamics["network"])
+    floor = -math.inf if saved.dynamics["floor"] is None else saved.dynamics["floor"]
+    y, drivers = np.array(saved.series.y, float), np.array(saved.series.drivers, float)
+    forecaster = Forecaster(clone(network) if saved.own_estimator else None, **saved.parameters)
+    forecaster.series_ = Series(y, drivers, saved.series.name, saved.series.driver_names)
+    forecaster.encoder_ = read_encoder(saved.inputs, len(saved.series.driver_names))
+    forecaster.calendar_, forecaster.indexed_ = saved.calendar, saved.indexed
+    forecaster.widths_, forecaster.notes_ = saved.widths, []
+    forecaster.dynamics_ = from_plain(
+        saved.dynamics | {"network": network, "floor": floor}, Dynamics
     )
-    forecaster.widths_ = [sure, unsure]
-    forecaster.future_times(1)  # a damaged calendar fails here, and not later
-    return forecaster.set_params(
-        estimator=clone(dynamics.network) if document["own_estimator"] else None
-    )
+    _try_out(forecaster)
+    return forecaster
 
 
-def _series(saved: Document) -> Series:
-    y, drivers = (np.array(saved[key], np.float64) for key in ("y", "drivers"))
-    names = from_plain(saved["driver_names"], list[str])
-    holds = y.ndim == 1 and drivers.shape[1:] == (len(names),) and 0 < len(y) <= len(drivers)
-    require(
-        "The series' shapes", (y.shape, drivers.shape), holds, "those of its places and drivers"
-    )
-    return Series(y, drivers, str(saved["name"]), names)
-
-
-def _dynamics(saved: Document, read: Callable[[Document], Any]) -> Dynamics:
-    for lag in [saved["n_driver_lags"], *saved["lags"]]:
+def _try_out(forecaster: Forecaster) -> None:
+    """Parts that do not fit together fail here, and not in some later forecast."""
+    (y, drivers, _, names), dynamics = forecaster.series_, forecaster.dynamics_
+    fits = drivers.shape[1:] == (len(names),) and 0 < len(y) <= len(drivers)
+    require("The drivers' shape", drivers.shape, fits, "that of the series' places and drivers")
+    for lag in [dynamics.n_driver_lags, *dynamics.lags.tolist()]:
         check_number("A lag", lag, 1, LIMITS["steps in a series"], whole=True)
-    return Dynamics(
-        bool(saved["on_levels"]),
-        _baseline(saved["baseline"]),
-        [*map(_baseline, saved["driver_baselines"])],
-        read_array(saved, "lags", None).astype(np.int64),
-        saved["n_driver_lags"],
-        read_array(saved, "limits", 2),
-        -math.inf if saved["floor"] is None else float(read_array(saved, "floor")),
-        saved["network"] and read(saved["network"]),
-    )
-
-
-def _baseline(saved: Document) -> Baseline:
-    seasons = saved["seasons"]
-    patterns = [read_array({"pattern": own}, "pattern", None) for own in seasons["patterns"]]
-    return Baseline(
-        Seasons(patterns, bool(seasons["factors"])), read_array(saved, "rules", None, N_FIELDS)
-    )
+    for baseline in dynamics.baseline, *dynamics.driver_baselines:  # the kernel would not notice
+        shape = baseline.rules.shape
+        require("The rules' shape", shape, shape[1:] == (N_FIELDS,), f"(rules, {N_FIELDS})")
+    n_inputs = len(dynamics.names(forecaster.series_))
+    fits = n_inputs == getattr(dynamics.network, "n_features_in_", n_inputs)
+    require("The lags and the drivers", n_inputs, fits, "the network's inputs")
+    forecaster.future_times(1)
+    with np.errstate(all="ignore"):
+        bounds = np.array(forecaster.predict_interval(1))
+    require("Its forecast", bounds.tolist(), bool(np.isfinite(bounds).all()), "finite")

@@ -1,12 +1,17 @@
 """From each earlier version of the model file to the next."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from evonet.calibration.conformal import NORMAL_TAILS
 from evonet.calibration.noise import SCORE
-from evonet.io.storage.schema import LARGEST, Document, read_array
+from evonet.io.storage.schema import LARGEST, Document
+
+
+def migrated(document: Document) -> Document:
+    """In the present version."""
+    for migrate in [_from_version_1, _from_version_2][int(document["version"]) - 1 :]:
+        document = migrate(document)
+    return document
 
 
 def _from_version_1(document: Document) -> Document:
@@ -21,10 +26,10 @@ def _from_version_1(document: Document) -> Document:
 
 
 def _member(member: Document) -> Document:
-    size, m = (len(read_array(member, key, None)) for key in ("hidden_biases", "output_biases"))
-    n = len(read_array(member["input_scaling"], "centre", None))
-    hidden = np.vstack([member["hidden_biases"], read_array(member, "input_weights", n, size)])
-    outputs = np.vstack([member["output_biases"], read_array(member, "output_weights", size, m)])
+    size, m = (len(_array(member, key, None)) for key in ("hidden_biases", "output_biases"))
+    n = len(_array(member["input_scaling"], "centre", None))
+    hidden = np.vstack([member["hidden_biases"], _array(member, "input_weights", n, size)])
+    outputs = np.vstack([member["output_biases"], _array(member, "output_weights", size, m)])
     layers = [
         (member["activation"], [0, *range(1, n + 1)], hidden),
         ("identity", [0, *range(n + 1, n + size + 1)], outputs),
@@ -52,8 +57,8 @@ def _member(member: Document) -> Document:
 
 def _spread(saved: Document, target: int) -> Document:
     """The noise's logarithm was a line in the score, and the tails were normal."""
-    knots = read_array(saved, "score_range", 2, None)[:, target]
-    values = knots * read_array(saved, "noise_slope", None)[target]
+    knots = _array(saved, "score_range", 2, None)[:, target]
+    values = knots * _array(saved, "noise_slope", None)[target]
     return saved | {
         "noise": saved["noise"][target],
         "noise_terms": [{"feature": SCORE, "knots": knots.tolist(), "values": values.tolist()}],
@@ -66,6 +71,16 @@ def _spread(saved: Document, target: int) -> Document:
 def _scaling(saved: Document) -> Document:
     transforms = [warp | {"index": warp["column"], "kind": "asinh"} for warp in saved["warps"]]
     return saved | {"columns": list(range(len(saved["centre"]))), "transforms": transforms}
+
+
+def _array(saved: Document, key: str, *shape: int | None) -> np.ndarray:
+    """Of this shape, where None is any length."""
+    array = np.array(saved[key])
+    sizes = zip(shape, array.shape, strict=False)
+    fits = array.ndim == len(shape) and all(wanted in (None, size) for wanted, size in sizes)
+    if not (fits and array.size and array.dtype.kind in "bif" and np.isfinite(array).all()):
+        raise ValueError(f"{key!r} must hold finite numbers in the shape {shape}.")
+    return array.astype(np.float64)
 
 
 def _from_version_2(document: Document) -> Document:
@@ -107,7 +122,7 @@ def _member_of_version_2(member: Document) -> Document:
         "limits": {str(i): [_finite(low, -1), _finite(high)] for i, (low, high) in limits.items()},
     }
     log = member | {
-        "history": [{key: _finite(v) for key, v in own.items()} for own in member["history"]],
+        "history": [{key: _finite(v) for key, v in row.items()} for row in member["history"]],
         "loss_curve": [*map(_finite, member["loss_curve"])],
         "least_losses": {str(size): _finite(loss) for size, loss in member["least_losses"]},
         "attributes": member.get("attributes", {}),
@@ -128,6 +143,3 @@ def _keyed_scaling(saved: Document, suffix: str = "") -> Document:
 
 def _finite(value: float | None, sign: int = 1) -> float:
     return sign * LARGEST if value is None else value
-
-
-MIGRATIONS: list[Callable[[Document], Document]] = [_from_version_1, _from_version_2]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from deap import tools
 from msgspec.structs import asdict
+from sklearn import pipeline
 
 from evonet.calibration.domain import Domain
 from evonet.checks import require
@@ -18,20 +19,28 @@ from evonet.estimators.predictor import Predictor
 from evonet.estimators.results import Fit, Formula
 from evonet.evolve.config import Log, Solution, State
 from evonet.io.storage import parameters
+from evonet.io.storage.migration import migrated
 from evonet.io.storage.schema import (
+    HEADER,
     LARGEST,
+    Document,
     Member,
     SavedDomain,
     SavedFormula,
     SavedInput,
     SavedLog,
     SavedModel,
+    from_plain,
+    to_plain,
 )
-from evonet.model import Model
+from evonet.model import Model, Pipeline
 from evonet.tables.encoder import Input, TableEncoder, feature_names
 
 
-def describe_model(model: Model, steps: list[str] | None, with_rows: bool) -> SavedModel:
+def describe_model(fitted: Any, with_rows: bool) -> Document:
+    """Of an estimator or a pipeline."""
+    model = Model.of(fitted)
+    steps = list(fitted.named_steps) if isinstance(fitted, pipeline.Pipeline) else None
     estimator, (fits, domain, blend) = model.estimator, model.predictor
     model.check_rows_allowed(with_rows)
     plain = all(isinstance(label, str | int | float) for label in model.classes)
@@ -41,44 +50,43 @@ def describe_model(model: Model, steps: list[str] | None, with_rows: bool) -> Sa
         rows = domain.rows[:2] if with_rows and domain.rows else ()
         summary = domain.summary if domain.summarised or not rows else None
         saved_domain = SavedDomain(domain.relevances, summary, *rows)
-    return SavedModel(
+    saved = SavedModel(
         estimator.task, parameters.describe(estimator), parameters.own_code(estimator), steps,
         describe_inputs(model.encoder), getattr(estimator, "feature_names_in_", None),
         estimator.input_range_, estimator.whole_inputs_.tolist(),
         getattr(estimator, "target_names_", None), model.classes or None, saved_domain,
         [_member(fit) for fit in fits], blend,
     )  # fmt: skip
+    return HEADER | to_plain(saved)
 
 
-def read_model(saved: SavedModel) -> Model:
+def read_model(document: Document) -> Any:
+    """An estimator or a pipeline, from a document of any version."""
+    saved = from_plain(migrated(document), SavedModel)
     n_features, n_outputs = len(saved.whole_features), saved.members[0].network.structure.n_outputs
-    optional = {
+    table: dict[str, Any] = {
+        "n_features_in_": n_features,
         "feature_names_in_": saved.feature_names and np.array(saved.feature_names, object),
+        "input_range_": saved.feature_range.astype(np.float64).reshape(2, n_features),
+        "whole_inputs_": np.array(saved.whole_features),
         "target_names_": saved.target_names,
         "own_code_": saved.own_code or None,
     }
-    table: dict[str, Any] = {name: own for name, own in optional.items() if own is not None} | {
-        "n_features_in_": n_features,
-        "input_range_": saved.feature_range.astype(np.float64).reshape(2, n_features),
-        "whole_inputs_": np.array(saved.whole_features),
-    }
+    table = {name: value for name, value in table.items() if value is not None}
     if saved.task == "regression":
         table["n_outputs_"] = n_outputs
     else:
         labels = saved.classes or []
         require("classes", labels, len(set(labels)) == max(n_outputs, 2), "one for each output")
         table["classes_"] = np.array(labels, object if isinstance(labels[0], str) else None)
-    domain = None
-    if own := saved.domain:
-        rows = None
-        if own.inputs is not None and own.targets is not None:
-            rows = Rows(own.inputs, own.targets, np.ones(len(own.inputs)))
-        domain = Domain(own.relevances, rows, own.summary, own.summary is not None)
-    predictor = Predictor([*map(_fit, saved.members)], domain, saved.blend)
+    predictor = Predictor([*map(_fit, saved.members)], _domain(saved.domain), saved.blend)
     estimator = ESTIMATORS[saved.task](**parameters.read(saved.parameters, saved.own_code))
     model = Model(read_encoder(saved.inputs, n_features), estimator.adopt(predictor, table))
     _try_out(model)
-    return model
+    if saved.steps is None and model.encoder is None:
+        return estimator
+    steps = [step for step in (model.encoder, estimator) if step is not None]
+    return Pipeline(list(zip(saved.steps or [], steps, strict=True)))
 
 
 def describe_inputs(encoder: TableEncoder | None) -> list[SavedInput] | None:
@@ -97,10 +105,19 @@ def read_encoder(saved: list[SavedInput] | None, n_features: int) -> TableEncode
     return encoder
 
 
+def _domain(saved: SavedDomain | None) -> Domain | None:
+    if saved is None:
+        return None
+    rows = None
+    if saved.inputs is not None and saved.targets is not None:
+        rows = Rows(saved.inputs, saved.targets, np.ones(len(saved.inputs)))
+    return Domain(saved.relevances, rows, saved.summary, saved.summary is not None)
+
+
 def _member(fit: Fit) -> Member:
     formulas = [
-        SavedFormula(None if own.network is fit.network else own.network.compact, *own[1:])
-        for own in fit.formulas
+        SavedFormula(None if network is fit.network else network.compact, error, target, chosen)
+        for network, error, target, chosen in fit.formulas
     ]
     log = SavedLog(**_losses_through(vars(fit.log), lambda value: min(value, LARGEST)))
     return Member(
@@ -123,18 +140,17 @@ def _fit(member: Member) -> Fit:
     names = list(member.log.attributes)
     taken = any(hasattr(EvoMLP, name) or name == "estimators_" for name in names)
     require("attributes", names, not taken, "an algorithm's own")
+    formulas = [
+        Formula(_checked(f.network) if f.network else network, f.error, f.target, f.chosen)
+        for f in member.formulas
+    ]
     return Fit(
         network,
         member.topology,
         Log(**log | {"history": history}),
         State([Solution(network.structure, network.weights)]),
         member.error_models,
-        [
-            Formula(
-                _checked(own.network) if own.network else network, own.error, own.target, own.chosen
-            )
-            for own in member.formulas
-        ],
+        formulas,
         member.temperature,
         member.least_probability,
         np.array(member.suspects, np.intp),
@@ -167,6 +183,9 @@ def _checked(network: Network) -> Network:
 def _try_out(model: Model) -> None:
     """Arrays that do not fit together fail here, and not in some later prediction."""
     predictor, row = model.predictor, model.estimator.input_range_.mean(axis=0, keepdims=True)
+    if blend := predictor.blend:  # a single gain would be spread over all the outputs
+        shapes, expected = (blend.gains.shape, blend.biases.shape), (len(model.output_names),)
+        require("gains and biases", shapes, shapes == (expected, expected), "one for each output")
     if radial := predictor.radial:  # which the kernels would not notice
         caps, scale = radial.distance.caps, radial.distance.inputs.scale
         require("caps", caps, caps.shape == scale.shape and caps.min() > 0, "positive")

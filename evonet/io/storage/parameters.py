@@ -38,14 +38,15 @@ def own_code(estimator: EvoMLP) -> dict[str, str]:
     """What each of the user's own parts was."""
     known = (str, type(None), *(kind for table, _ in PARTS.values() for kind in table.values()))
     parts = {name: getattr(estimator, name) for name in PARTS}
-    own = {name: repr(part) for name, part in parts.items() if type(part) not in known}
-    return own | getattr(estimator, "own_code_", {})
+    custom = {name: repr(part) for name, part in parts.items() if type(part) not in known}
+    return custom | getattr(estimator, "own_code_", {})
 
 
 def _part(part: Any, table: Mapping[str, type]) -> Document:
     """A user's subclass is saved as the class that it extends, if there is one."""
     for key, kind in table.items():
         if isinstance(part, kind):
-            own = {name: getattr(part, name, usual) for name, usual in kind().get_params().items()}
-            return {"name": key, "parameters": own}
+            defaults = kind().get_params()
+            given = {name: getattr(part, name, default) for name, default in defaults.items()}
+            return {"name": key, "parameters": given}
     return {"name": None, "parameters": {}}

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+import evonet
 from evonet.calibration.domain import Summary
 from evonet.calibration.intervals import ErrorModel
 from evonet.checks import require
@@ -14,7 +15,12 @@ from evonet.core.network import Network
 from evonet.core.structure import BIAS, Structure, Unit
 from evonet.core.units import UNITS
 from evonet.ensemble.blend import Blend
+from evonet.forecasting.calendar import Calendar
+from evonet.forecasting.widths import Widths
 
+FORMAT = "evonet-model"
+VERSION = 3
+HEADER = {"format": FORMAT, "version": VERSION, "written_by": f"evonet {evonet.__version__}"}
 LARGEST = sys.float_info.max  # JSON has no infinity, and this stands for it
 type Document = dict[str, Any]
 type Count = Annotated[int, Meta(ge=0, lt=2**62)]
@@ -82,6 +88,24 @@ class SavedModel(Struct):
     blend: Blend | None
 
 
+class SavedSeries(Struct):
+    y: list[float | None]
+    drivers: list[list[float | None]]
+    name: str
+    driver_names: list[str]
+
+
+class SavedForecaster(Struct):
+    parameters: Document
+    own_estimator: bool
+    indexed: bool
+    calendar: Calendar
+    inputs: list[SavedInput] | None
+    series: SavedSeries
+    dynamics: Document  # the fields of a Dynamics, with a model file for its network
+    widths: Annotated[list[Widths], Meta(min_length=2, max_length=2)]
+
+
 def to_plain(value: Any) -> Any:
     """In JSON's own types."""
     return msgspec.to_builtins(value, str_keys=True, enc_hook=_encode)
@@ -89,17 +113,6 @@ def to_plain(value: Any) -> Any:
 
 def from_plain(value: Any, kind: Any) -> Any:
     return msgspec.convert(value, kind, str_keys=True, dec_hook=_decode)
-
-
-def read_array(saved: Document, key: str, *shape: int | None) -> np.ndarray:
-    """Of this shape, where None is any length."""
-    array = np.array(saved[key])
-    fits = array.ndim == len(shape) and all(
-        map(lambda n, m: n in (None, m), shape, array.shape, strict=False)
-    )
-    if not (fits and array.size and array.dtype.kind in "bif" and np.isfinite(array).all()):
-        raise ValueError(f"{key!r} must hold finite numbers in the shape {shape}.")
-    return array.astype(np.float64)
 
 
 def _encode(value: Any) -> Any:
