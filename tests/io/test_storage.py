@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,10 @@ from evonet.io.storage import to_bytes
 from evonet.model import Model
 from tests.samples import MODELS, QUICK, classes, fitted, outputs, smooth
 
-VERSION_1, VERSION_2 = (Path(__file__).with_name(f"version-{n}.json") for n in (1, 2))
-BLEND = VERSION_2.with_name("version-2-blend.json")
+HERE = Path(__file__).parent
+VERSION_1, VERSION_2, VERSION_3 = (HERE / f"version-{n}.json" for n in (1, 2, 3))
+BLEND, CLASSIFIER = HERE / "version-2-blend.json", HERE / "version-3-classifier.json"
+FORECASTERS = {n: HERE / f"version-{n}-forecaster.json" for n in (2, 3)}
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -89,6 +92,53 @@ def test_a_version_2_file_still_predicts_what_it_did():
     )
 
 
+def test_a_version_3_regressor_still_predicts_what_it_did():
+    """A pipeline with a power law, a category and relative noise; generated data."""
+    table = pd.DataFrame({"dose": [0.5, 3000, None], "kind": ["a", "b", "c"]})
+    model = evonet.load(VERSION_3)
+    mean, std = model.predict(table, return_std=True)
+    lower, upper = model.predict_interval(table)
+    assert mean == pytest.approx([1.87626135, 1697.15607, 3.27442358])
+    assert std == pytest.approx([0.218133303, 1703.92093, 4.53327242])
+    assert lower == pytest.approx([1.50785607, 0.545, 0.545])
+    assert upper == pytest.approx([2.22966662, 4498.95472, 10.7302858])
+    assert model.formula_.startswith("effect = 3.07 * dose^0.71 * exp(0.66 * [kind = b])\n")
+    assert len(model.formulas_) == 4
+
+
+def test_a_version_3_classifier_still_predicts_what_it_did():
+    """A pipeline with three classes; generated data."""
+    table = pd.DataFrame({"dose": [0.5, 3000, None], "kind": ["a", "b", "c"]})
+    model = evonet.load(CLASSIFIER)
+    assert model.predict(table).tolist() == ["low", "high", "mid"]
+    assert model.predict_proba(table)[:, 1] == pytest.approx([0.797128794, 0.003311258, 0.11581868])
+    flagged = evonet.predict_table(model, table)
+    assert flagged.probability_mid.tolist() == pytest.approx([0.19954841, 0.33333268, 0.3854968])
+    assert flagged.flag[0] == "" and "unlike any training row" in flagged.flag[1]
+
+
+@pytest.mark.parametrize(
+    ("version", "path", "lower", "upper"),
+    [
+        (2, [4.99462904, 6.31175493], [4.47333326, -4.72802955], [5.51592483, 17.35153941]),
+        (3, [4.89523069, 6.21624048], [4.37592049, -4.83922832], [5.41454089, 17.27170928]),
+    ],
+)
+def test_a_saved_forecaster_still_forecasts_what_it_did(version, path, lower, upper):
+    """Quarters with a season, a gap, a network, and a driver known for one step; generated data."""
+    forecaster, X = evonet.load(FORECASTERS[version]), pd.DataFrame({"price": [1.5]})
+    assert forecaster.predict(2, X).tolist() == pytest.approx(path)
+    np.testing.assert_allclose(forecaster.predict_interval(2, X), [lower, upper], rtol=1e-6)
+    assert forecaster.future_times(2).astype(str).tolist() == ["2025-01-01", "2025-04-01"]
+
+
+@pytest.mark.parametrize("sample", [VERSION_3, CLASSIFIER, FORECASTERS[3]], ids=lambda p: p.stem)
+def test_version_3_is_still_what_is_written(sample):
+    """If this fails, the format has changed: it needs a new version, and new samples."""
+    writer = re.compile(rb'"written_by": "[^"]*"')
+    assert writer.sub(b"", to_bytes(evonet.load(sample))) == writer.sub(b"", sample.read_bytes())
+
+
 def test_code_is_not_saved_and_a_loaded_model_can_train_on(tmp_path):
     class Own(GA):
         pass
@@ -149,7 +199,9 @@ def test_a_bad_file_is_named_with_its_fault(tmp_path, change, message):
         evonet.load(tmp_path / "bad.json")
 
 
-@pytest.mark.parametrize("sample", [VERSION_1, VERSION_2, BLEND], ids=["1", "2", "blend"])
+@pytest.mark.parametrize(
+    "sample", [VERSION_1, VERSION_2, BLEND, VERSION_3, FORECASTERS[3]], ids=lambda p: p.stem
+)
 @settings(max_examples=400)
 @given(st.data(), st.sampled_from([None, -1, 0, 10**400, "x", [], {}, [[1]], True, "delete"]))
 def test_any_damage_gives_a_working_model_or_a_message(tmp_path, sample, data, value):
@@ -165,6 +217,9 @@ def test_any_damage_gives_a_working_model_or_a_message(tmp_path, sample, data, v
         model = evonet.load(tmp_path / "bad.json")
     except ValueError as error:
         assert "bad.json" in str(error)
+        return
+    if isinstance(model, evonet.Forecaster):
+        assert np.isfinite(model.predict_interval(3)).all() and evonet.export(model, "text")
     else:
         assert np.isfinite(model.predict([[1.0, "a"]], return_std=True)).all()
         compile(evonet.export(model, with_rows=True), "model.py", "exec")
