@@ -113,9 +113,9 @@ class Metric:
         parts = np.arange(len(scaled)) % _N_PARTS
         for part in range(min(_N_PARTS, len(scaled)) * (len(scaled) > 1)):
             whitening = _whitening(scaled[parts != part])
-            own, others = scaled[parts == part] @ whitening, scaled[parts != part] @ whitening
-            gaps += _nearest(own, others)[0].tolist()
-            radii += np.linalg.norm(own, axis=1).tolist()
+            held, kept = scaled[parts == part] @ whitening, scaled[parts != part] @ whitening
+            gaps += _nearest(held, kept)[0].tolist()
+            radii += np.linalg.norm(held, axis=1).tolist()
         self.whitening = _whitening(scaled)
         self.points = scaled @ self.whitening
         # In deviations: how far a new row lies from the points, usually and at the most; and how

@@ -38,7 +38,7 @@ def exact_relations(X: np.ndarray) -> list[Relation]:
     ]
     for logarithmic in False, True:
         # Where a column has few values, a line is also nearly a logarithm.
-        known = [j for own in relations for j in own.columns]
+        known = [j for relation in relations for j in relation.columns]
         usable = (np.ptp(X, axis=0) > 0) & ((X.min(axis=0) > 0) | (not logarithmic))
         columns = np.setdiff1d(np.flatnonzero(usable), known).astype(np.intp)
         values = np.log(X[:, columns]) if logarithmic else X[:, columns]
@@ -48,11 +48,11 @@ def exact_relations(X: np.ndarray) -> list[Relation]:
         scale = scale * ((values - centre) / scale).std(axis=0)
         _, sizes, axes = np.linalg.svd((values - centre) / scale, full_matrices=False)
         for axis in axes[sizes < _EXACT * np.sqrt(len(X))]:
-            own = np.abs(axis) > _EXACT
-            weights = (axis / scale)[own]
-            tolerance = float(np.abs((values - centre)[:, own] @ weights).max()) + 1e-7
-            total = float(centre[own] @ weights)
-            relations.append(Relation(columns[own], logarithmic, weights, total, tolerance))
+            used = np.abs(axis) > _EXACT
+            weights = (axis / scale)[used]
+            tolerance = float(np.abs((values - centre)[:, used] @ weights).max()) + 1e-7
+            total = float(centre[used] @ weights)
+            relations.append(Relation(columns[used], logarithmic, weights, total, tolerance))
     return relations
 
 

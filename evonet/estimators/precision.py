@@ -57,7 +57,7 @@ def noise_of(fit: Fit) -> np.ndarray:
     network = fit.network
     if fit.classifies:
         return np.full(network.structure.n_outputs, _LOGIT_NOISE)
-    if any(isinstance(own, WarpLink) for own in network.targets.transforms.values()):
+    if any(isinstance(link, WarpLink) for link in network.targets.transforms.values()):
         # The noise is in the user's units, and the sum is not.
         return np.full(network.structure.n_outputs, 0.01)
     least = [

@@ -57,11 +57,10 @@ def to_text(predictor: Predictor, labels: Labels) -> str:
 def formula_table(fit: Fit, labels: Labels) -> pd.DataFrame:
     noise, rows = noise_of(fit), []
     for network, error, k, chosen in fit.formulas or [Formula(fit.network, np.nan, chosen=True)]:
-        own = slice(None) if network.structure.n_outputs == len(noise) else slice(k, k + 1)
-        lines = _Writer(network, noise[own], labels._replace(targets=labels.targets[own])).lines()
-        rows.append(
-            (labels.targets[k], network.structure.n_weights, error, chosen, "\n".join(lines))
-        )
+        at = slice(None) if network.structure.n_outputs == len(noise) else slice(k, k + 1)
+        lines = _Writer(network, noise[at], labels._replace(targets=labels.targets[at])).lines()
+        n_weights = network.structure.n_weights
+        rows.append((labels.targets[k], n_weights, error, chosen, "\n".join(lines)))
     return pd.DataFrame(rows, columns=["target", "n_weights", "error", "chosen", "formula"])
 
 
@@ -148,10 +147,8 @@ class _Writer:
                 constant += weight
             elif weight:
                 node = self.nodes[source]
-                step = (
-                    gain * node.factor * self.precision.step(index, self.precision.values[source])
-                )
-                terms.append((rounded(weight * node.factor, step), node))
+                step = self.precision.step(index, self.precision.values[source])
+                terms.append((rounded(weight * node.factor, gain * node.factor * step), node))
                 constant -= terms[-1][0] * node.centre
         return constant, terms
 
@@ -196,14 +193,11 @@ class _Writer:
             case LogLink(ceiling):
                 text = f"exp({text})"
                 if abs(constant) < _MOST_FOLDED_EXPONENT:
-                    factor = rounded(
-                        math.exp(constant), step * math.exp(constant), 1 if terms else 3
-                    )
-                    text = _number(factor) + (f" * {_exponential(terms)}" if terms else "")
-                if (
-                    self.precision.values[-network.structure.n_outputs + k].max() * scale + centre
-                    > ceiling
-                ):
+                    factor = math.exp(constant)
+                    text = _number(rounded(factor, step * factor, 1 if terms else 3))
+                    text += f" * {_exponential(terms)}" if terms else ""
+                sums = self.precision.values[k - network.structure.n_outputs]
+                if sums.max() * scale + centre > ceiling:
                     text = f"min({text}, {math.exp(ceiling):.6g})"
             case Rectifier(floor, 0):
                 text = f"max({text}, {_number(floor)})"
@@ -218,9 +212,8 @@ def _probabilities(fit: Fit, labels: Labels) -> list[str]:
     if fit.network.output_activation == "softmax":
         rule = "The probability of a class is exp(its score), over the sum of that for all classes."
     elif fit.network.structure.n_outputs == 1:
-        rule = (
-            f"The probability of that class is 1 / (1 + exp(-score({_name(labels.classes[1])})))."
-        )
+        score = f"score({_name(labels.classes[1])})"
+        rule = f"The probability of that class is 1 / (1 + exp(-{score}))."
     else:
         return ["The class with the highest score is predicted."]
     return [
