@@ -4,7 +4,8 @@ from scipy.special import expit
 from sklearn.pipeline import make_pipeline
 
 from evonet import EvoMLPClassifier, EvoMLPRegressor, NoSkillWarning, TableEncoder, predict_table
-from experiments.benchmarks.intervals import KINDS, share_inside
+from evonet.model import Pipeline
+from experiments.benchmarks.intervals import KINDS
 from tests.samples import smooth
 
 methods = pytest.mark.parametrize(
@@ -36,10 +37,28 @@ def test_the_interval_follows_noise_that_grows_with_the_target():
         assert 0.84 <= coverage(model, X[part], y[part]) <= 0.96
 
 
+def coverage_and_excess_width(case, seed):
+    """On the new rows. The width is over that of the narrowest band that holds 90% of them."""
+    X, y, n_train, counted, fitting, calibration = case
+    network = EvoMLPRegressor(calibration=calibration, random_state=seed)
+    model = Pipeline([("encoder", TableEncoder()), ("network", network)])
+    model.fit(X[:n_train], y[:n_train], **{f"network__{k}": v for k, v in fitting.items()})
+    rows = np.arange(n_train, len(y))
+    rows = rows if counted is None else rows[counted[rows]]
+    lower, upper = np.array(model.predict_interval(X))[:, rows]
+    needed = 2 * np.quantile(np.abs(y - model.predict(X))[rows], 0.9)
+    return np.mean((lower <= y[rows]) & (y[rows] <= upper)), np.median(upper - lower) / needed
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_the_interval_holds_on_each_kind_of_awkward_table(kind):
-    assert np.mean([share_inside(kind, seed) for seed in range(3)]) > 0.78
+def test_the_interval_holds_on_each_kind_of_awkward_table_and_is_not_needlessly_wide(kind):
+    shares, widths = np.transpose(
+        [coverage_and_excess_width(KINDS[kind](np.random.default_rng(s)), s) for s in range(3)]
+    )
+    # Away from the rows nothing vouches for the formula, so there the interval is wide on purpose.
+    unvouched = "unlike" in kind or "drift" in kind
+    assert shares.mean() > 0.78 and np.median(widths) < (8 if unvouched else 1.6)
 
 
 @pytest.mark.parametrize("level", [0.5, 0.8, 0.99])

@@ -11,6 +11,7 @@ from evonet import EvoMLPClassifier, EvoMLPRegressor, NoSkillWarning
 from tests.samples import QUICK, fitted, rmse, smooth
 
 seeds = pytest.mark.parametrize("seed", range(2))
+TRUE_WIDTH = 2 * 1.645 * np.hypot(1, 0.2)  # of the 90% interval for a new one of the ``days``
 
 
 def ensemble(seed=0, **parameters):
@@ -28,6 +29,11 @@ def days(seed, n_rows=1200, n_days=60):
 def coverage(model, X, y):
     lower, upper = model.predict_interval(X)
     return np.mean((lower <= y) & (y <= upper))
+
+
+def mean_width(model, X):
+    lower, upper = model.predict_interval(X)
+    return np.mean(upper - lower)
 
 
 @pytest.mark.parametrize(
@@ -57,6 +63,7 @@ def test_the_interval_is_wide_again_for_a_value_that_no_row_had(seed):
     X, y, day = days(seed, n_days=120)
     model = ensemble(seed).fit(X[day < 60], y[day < 60])
     assert coverage(model, X[day >= 60], y[day >= 60]) > 0.8
+    assert mean_width(model, X[day >= 60]) < 2 * TRUE_WIDTH
 
 
 @seeds
@@ -64,6 +71,7 @@ def test_with_groups_the_interval_holds_for_new_groups(seed):
     X, y, day = days(seed, 600, n_days=80)
     model = ensemble(seed).fit(X[day < 40], y[day < 40], groups=day[day < 40])
     assert coverage(model, X[day >= 40], y[day >= 40]) > 0.75
+    assert mean_width(model, X[day >= 40]) < 1.5 * TRUE_WIDTH
 
 
 @seeds
