@@ -1,6 +1,7 @@
 """A table split into inputs and targets, with the columns that are neither put to their use."""
 
 from collections.abc import Collection, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -145,13 +146,11 @@ def _row_names(table: pd.DataFrame, label: str | None) -> pd.Series:
     names = "row " + table.index.to_series().astype(str)
     if label is None:
         return names
-    own = labels(table[label])
-    return names.where(own.isna(), f"{label} " + own.fillna("") + " (" + names + ")")
+    texts = labels(table[label])
+    return names.where(texts.isna(), f"{label} " + texts.fillna("") + " (" + names + ")")
 
 
 def _alike(texts: Sequence[str]) -> list[str]:
     """Those that differ only in case, width or a full stop, and so may be slips of typing."""
     keys = pd.Series(texts, dtype=object).str.normalize("NFKC").str.casefold().str.rstrip(".")
-    return sorted(
-        text for text, shared in zip(texts, keys.duplicated(keep=False), strict=True) if shared
-    )
+    return sorted(compress(texts, keys.duplicated(keep=False)))

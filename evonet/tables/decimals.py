@@ -1,14 +1,13 @@
 """Whether a point or a comma marks the decimals. "1.540" and "1,250" alone do not say."""
 
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pandas as pd
 
 from evonet.tables.values import label, number
 
-_MARKS = ".,"
 _EITHER = re.compile(r"[+\-−]?[$€£¥]? ?[1-9]\d{0,2}([.,])\d{3} ?[%€]?")
 _HUNDREDS = re.compile(r"[1-9]\d\d")
 
@@ -18,7 +17,7 @@ class Decimals:
 
     def __init__(self, cells: pd.DataFrame, separator: str | None, stated: str | None) -> None:
         self.cells, self.separator, self.stated = cells, separator, stated
-        self._shown: dict[str, str | None] = {}
+        self._shown_by = cache(self._first_clear_mark)
 
     def mark(self, name: str) -> str | None:
         """For one column; None if its cell at ``doubtful`` could be read either way."""
@@ -52,13 +51,11 @@ class Decimals:
     def _shown_by_any(self) -> set[str]:
         return {mark for name in self.cells if (mark := self._shown_by(name))}
 
-    def _shown_by(self, name: str) -> str | None:
-        """The mark of the column's first cell that can be read in only one way."""
-        if name not in self._shown:
-            marked = (text for text in self._texts(name) if "." in text or "," in text)
-            readings = ([m for m in _MARKS if number(text, m) is not None] for text in marked)
-            self._shown[name] = next((marks[0] for marks in readings if len(marks) == 1), None)
-        return self._shown[name]
+    def _first_clear_mark(self, name: str) -> str | None:
+        """That of the column's first cell that can be read in only one way."""
+        marked = (text for text in self._texts(name) if "." in text or "," in text)
+        readings = ([mark for mark in ".," if number(text, mark) is not None] for text in marked)
+        return next((marks[0] for marks in readings if len(marks) == 1), None)
 
     def _texts(self, name: str) -> list[str]:
         return [cell for cell in self.cells[name].tolist() if type(cell) is str]

@@ -17,15 +17,7 @@ from evonet.tables.values import labels, number
 MOST_LEVELS = 1000
 _FEW_LEVELS, _ROWS_PER_LEVEL = 100, 3  # more texts, with fewer rows each, label the rows
 _LEAST_GAPS = 10  # that can show whether a gap means something
-_NUMERIC = [
-    "integer",
-    "floating",
-    "mixed-integer-float",
-    "decimal",
-    "boolean",
-    "timedelta",
-    "empty",
-]
+_NUMERIC = ["integer", "floating", "mixed-integer-float", "decimal", "boolean", "timedelta"]
 
 
 class Input(NamedTuple):
@@ -141,10 +133,10 @@ def as_table(X: Any) -> pd.DataFrame:
 
 def select_inputs(X: Any, names: list[str]) -> pd.DataFrame:
     """These columns: by name or, where X has no names, by place."""
-    table, own = as_table(X), getattr(X, "columns", None)
-    if own is not None and set(names) <= set(map(str, own)):  # such as the names "400" and "450"
-        return table.set_axis([*map(str, own)], axis=1)[names]
-    if own is None or (list(own) == list(range(len(own))) and not set(names) <= set(table)):
+    table, given = as_table(X), getattr(X, "columns", None)
+    if given is not None and set(names) <= set(map(str, given)):  # such as the names 400 and 450
+        return table.set_axis([*map(str, given)], axis=1)[names]
+    if given is None or (list(given) == list(range(len(given))) and not set(names) <= set(table)):
         if len(names) != table.shape[1]:
             raise ValueError(f"X has {table.shape[1]} columns; the model needs {listed(names)}.")
         return table.set_axis(names, axis=1)
@@ -155,7 +147,7 @@ def select_inputs(X: Any, names: list[str]) -> pd.DataFrame:
 
 def is_numeric(column: pd.Series) -> bool:
     if column.dtype == object:
-        return pd.api.types.infer_dtype(column.dropna()) in _NUMERIC
+        return pd.api.types.infer_dtype(column.dropna()) in [*_NUMERIC, "empty"]
     return pd.api.types.is_numeric_dtype(column) or column.dtype.kind == "m"
 
 

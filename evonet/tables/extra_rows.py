@@ -21,11 +21,11 @@ _FOOT_ROWS = 30
 
 def without_extra_rows(cells: pd.DataFrame, header: list[Any]) -> tuple[pd.DataFrame, list[str]]:
     again = cells.index[(cells.iloc[:, 0] == header[0]).to_numpy()] if header else []
-    found = {"they repeat the header": [i for i in again if cells.loc[i].tolist() == header]}
-    found["they are summaries or notes"] = sorted({*_foot(cells), *_subtotals(cells)})
-    rows = [row for own in found.values() for row in own]
-    notes = [f"Left out rows {listed(own)}: {why}." for why, own in found.items() if own]
-    return cells.drop(index=rows), notes
+    repeats = [row for row in again if cells.loc[row].tolist() == header]
+    summaries = sorted({*_foot(cells), *_subtotals(cells)})
+    found = {"they repeat the header": repeats, "they are summaries or notes": summaries}
+    notes = [f"Left out rows {listed(rows)}: {why}." for why, rows in found.items() if rows]
+    return cells.drop(index=repeats + summaries), notes
 
 
 def _foot(cells: pd.DataFrame) -> list[int]:

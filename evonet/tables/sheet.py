@@ -14,12 +14,12 @@ from evonet.files import PathLike, read_bytes
 from evonet.tables.columns import Column, find_column, listed, unused_name
 from evonet.tables.decimals import Decimals
 from evonet.tables.extra_rows import without_extra_rows
-from evonet.tables.gap_codes import gap_codes
 from evonet.tables.layout import Layout, find_layout
 from evonet.tables.sources import Grid, read_grid
 from evonet.tables.times import holds_clock_times
 from evonet.tables.values import (
     UNCALCULATED,
+    gap_codes,
     is_number,
     is_word,
     label,

@@ -53,7 +53,7 @@ def date_readings(column: pd.Series) -> list[pd.Series]:
     if not any(_fields(text) for text in texts[:20]):
         return []
     fields, readings = [*map(_fields, texts), {}], []
-    for day_first in [True, False][: 1 + any("first" in own for own in fields)]:
+    for day_first in [True, False][: 1 + any("first" in parts for parts in fields)]:
         dates = _dates(pd.DataFrame(fields), day_first)
         readings.append(pd.Series(dates.to_numpy()[codes], column.index, name=column.name))
     most = max(reading.count() for reading in readings)

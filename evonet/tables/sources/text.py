@@ -6,6 +6,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import chardet
@@ -14,7 +15,8 @@ from evonet.limits import check_limit
 from evonet.tables.sources.grid import Grid, cells_of
 from evonet.tables.values import is_number
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]  # with more, it guesses worse
+# With more, chardet guesses worse. Without ASCII, it scores a plain file against every language.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252"]
 _SEPARATORS = ["\t", ";", ",", "|", " "]
 _COMMENT = re.compile(r"\s*$|[#%](?![,;\t|])")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 100, 2000
@@ -25,16 +27,14 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     name = encoding or chardet.detect(
         content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1
     ).get("encoding")
-    if name is None:
+    if name is None or "\0" in (text := content.decode(name).removeprefix("\ufeff")):
         raise ValueError("this is not a text table, a workbook, or a MATLAB file.")
-    text, name = content.decode(name).removeprefix("\ufeff"), codecs.lookup(name).name
+    name = codecs.lookup(name).name
     guessed = not (encoding or name.startswith("utf-8") or text.isascii())
     return text, [f"Read the text as {name}; --encoding names another encoding."] * guessed
 
 
 def read_text(text: str) -> Grid:
-    if "\0" in text:
-        raise ValueError("this is not a text table, a workbook, or a MATLAB file.")
     lines = _without_comments(io.StringIO(text, newline=None).readlines())
     filled = [line for line in lines if not line.isspace()]
     sample = [line[:_SAMPLE_CHARACTERS] for line in filled[:: 1 + len(filled) // _SAMPLE_LINES]]
@@ -85,11 +85,7 @@ def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
     """Whether it has a row's worth of separators, with a line that begins or ends in a number."""
     lines = [line.split(separator) for line in cell.split("\n")]
-    ends = [
-        end
-        for above, below in zip(lines, lines[1:], strict=False)
-        for end in [*above[1:], *below[:-1]]
-    ]
+    ends = [end for above, below in pairwise(lines) for end in [*above[1:], *below[:-1]]]
     return cell.count(separator) >= width - 1 and any(map(is_number, ends))
 
 

@@ -24,13 +24,13 @@ _STRANGE_ARCHIVE = (RuntimeError, OSError)  # such as a password, or an unknown 
 
 def read_workbook(content: bytes, sheet: str | int | None) -> Grid:
     try:
-        facts = _facts(content)
+        facts_of = _facts(content)
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
 
         @cache
         def load(name: str) -> tuple[Facts, calamine.CalamineSheet]:
-            own = facts(name)
-            return own, book.get_sheet_by_name(name, load_merged_cells=own.merges is None)
+            facts = facts_of(name)
+            return facts, book.get_sheet_by_name(name, load_merged_cells=facts.merges is None)
 
         name = _chosen(book, sheet, lambda name: load(name)[1])
         rows, notes = _rows(*load(name))
