@@ -57,4 +57,4 @@ def make_folds(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
         parts = list(splitter.split(distinct, strata)) if splitter else [([0], [1])]
-    return [Fold(*(np.flatnonzero(np.isin(groups, own)) for own in part)) for part in parts]
+    return [Fold(*(np.flatnonzero(np.isin(groups, side)) for side in part)) for part in parts]

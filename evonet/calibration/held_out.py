@@ -75,7 +75,7 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
     guesses = outputs, np.average(table.targets, axis=0, weights=table.sample_weight)
     if classifies:
         chances = (np.sum(actual * guess, axis=1, keepdims=True) for guess in guesses)
-        ours, constant = (-sample_weight @ np.log(own + 1e-12) for own in chances)
+        ours, constant = (-sample_weight @ np.log(chance + 1e-12) for chance in chances)
     else:
         unit = np.ptp(np.vstack([actual, *guesses]), axis=0) + 1e-300  # so no square overflows
         ours, constant = (sample_weight @ np.square((actual - guess) / unit) for guess in guesses)
@@ -116,10 +116,8 @@ def _refitted(
 ) -> np.ndarray:
     """The same structure. A dense one starts afresh, because its weights would remember."""
     (structure, weights, _), hyper = outcome.best, outcome.hyper
-    data, wide = (
-        problem.objective(structure, hyper.likelihood).data,
-        len(weights) > _MOST_EXACT_WEIGHTS,
-    )
+    data = problem.objective(structure, hyper.likelihood).data
+    wide = len(weights) > _MOST_EXACT_WEIGHTS
     if wide or problem.topology == "layers":
         weights = structure.initial_deviations * rng.standard_normal(structure.n_weights)
         hyper = Hyperparameters.first(data.likelihood)
@@ -136,7 +134,7 @@ def _searched_again(
     if config.callback:  # it may be what ends a search
         budget = budget | {"n_generations": len(outcome.log.history)}
     quiet, scores = config._replace(callback=None, verbose=0, stated_budget=budget), []
-    likelihoods = [own for own in problem.likelihoods if type(own) is kind]
+    likelihoods = [one for one in problem.likelihoods if type(one) is kind]
     for index, (train, test) in enumerate(folds):
         part = problem.revised(rows=problem.rows.take(train), likelihoods=likelihoods)
         refit = evolve(part, quiet.with_share_of_time(1 / (len(folds) - index)), rng)

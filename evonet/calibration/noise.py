@@ -61,7 +61,7 @@ def noise_terms(
         order = np.argsort(variables[:, j])
         parts = np.array_split(order, np.clip(len(order) // _ROWS_PER_KNOT, 2, _MOST_KNOTS))
         curve = slopes[j] @ bases[j]
-        means = np.array([(variables[own, j].mean(), curve[own].mean()) for own in parts]).T
+        means = np.array([(variables[part, j].mean(), curve[part].mean()) for part in parts]).T
         knots, first = np.unique(means[0], return_index=True)
         terms.append(Term(names[j], knots, means[1, first]))
     return terms

@@ -22,10 +22,8 @@ def suspect_rows(network: Network, rows: Rows, held: HeldOut) -> np.ndarray:
     predicted = network.predict(rows.inputs)
     predicted[held.rows] = network.outputs(held.scores)
     residuals = rows.targets - predicted
-    (middle, noise), (centre, spread) = (
-        median_and_spread(residuals),
-        median_and_spread(rows.targets),
-    )
+    middle, noise = median_and_spread(residuals)
+    centre, spread = median_and_spread(rows.targets)
     # A row that is expected to be extreme is allowed a larger miss.
     usual = np.hypot(spread, predicted + middle - centre)
     limit = np.maximum(_NOISE_DEVIATIONS * noise, _TARGET_DEVIATIONS * usual)

@@ -95,8 +95,8 @@ class Draft:
             if kind == "product":
                 sources = tuple(source for source, power in pairs for _ in range(int(power)))
             else:
-                sources, own = zip(*pairs, strict=True)
-                weights += own
+                sources, values = zip(*pairs, strict=True)
+                weights += values
             units.append(Unit(kind, sources))
         return Structure(first - 1, len(self.outputs), units), np.array(weights)
 

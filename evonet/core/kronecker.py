@@ -95,8 +95,8 @@ class FactoredPosterior(Posterior):
         for kind, node, size, start, sources in structure.blocks:
             if kind == PRODUCT:
                 continue
-            own = jacobian[:, node - structure.first_unit :][:, :size]
-            curvature = np.tensordot(own, own, ([0, 2], [0, 2]))
+            lines = jacobian[:, node - structure.first_unit :][:, :size]
+            curvature = np.tensordot(lines, lines, ([0, 2], [0, 2]))
             curvature *= hyper.beta * data.total_weight / sample.data.total_weight
             places = start + np.arange(size * len(sources)).reshape(size, -1).T
             inputs = values[list(sources), :n_rows].T

@@ -40,8 +40,8 @@ class Network:
 
     def matrix(self, block: Block) -> np.ndarray:
         """The block's weights: one row for each source, and one column for each unit."""
-        own = self.weights[block.start : block.start + block.size * len(block.sources)]
-        return own.reshape(block.size, -1).T.copy()
+        weights = self.weights[block.start : block.start + block.size * len(block.sources)]
+        return weights.reshape(block.size, -1).T.copy()
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         """The outputs, one column each."""
@@ -71,8 +71,8 @@ class Network:
 
     def relevances(self, n_features: int) -> np.ndarray:
         """For each feature, the size of the weights on its paths to the outputs."""
-        own = self.structure.relevances(self.weights)[1 : self.structure.first_unit]
-        return np.bincount(self.inputs.columns, np.sqrt(own), n_features)
+        scaled = self.structure.relevances(self.weights)[1 : self.structure.first_unit]
+        return np.bincount(self.inputs.columns, np.sqrt(scaled), n_features)
 
     def rescored(self, gain: float, offsets: np.ndarray | float = 0.0) -> Network:
         """With the outputs' sums multiplied by the gain, and then moved by the offsets."""

@@ -68,11 +68,9 @@ class Hyperparameters(NamedTuple):
         if not self.learnt:
             free = (structure.link_sources == BIAS) & (structure.link_units >= structure.n_hidden)
             return Penalty(np.where(free, 0.0, self.precisions[0]), np.zeros(k, np.intp), 0.0)
-        alphas, families, hyperprior = (
-            np.empty(k),
-            np.empty(k, np.intp),
-            hyperprior_for(self.likelihood),
-        )
+        alphas = np.empty(k)
+        families = np.empty(k, np.intp)
+        hyperprior = hyperprior_for(self.likelihood)
         log_density = weigh_priors(
             structure.program, structure.first_unit, structure.first_output, weights,
             self.precisions, hyperprior.freedom, hyperprior.crowding / objective.data.total_weight,

@@ -132,6 +132,6 @@ class Structure:
         """For each node, the sum over its paths to the outputs of the squared weights' product."""
         relevances = np.zeros(self.n_nodes)
         relevances[self.first_output :] = 1
-        for node, unit, own in reversed(list(self.walk(weights))):
-            relevances[list(unit.sources)] += relevances[node] * (own**2 if len(own) else 1)
+        for node, unit, links in reversed(list(self.walk(weights))):
+            relevances[list(unit.sources)] += relevances[node] * (links**2 if len(links) else 1)
         return relevances

@@ -32,7 +32,7 @@ def best_distance(rows: Rows, scaling: Scaling, columns: np.ndarray) -> tuple[Di
     precision = _prior_precision(kinds, first.inputs.columns)
     distance, noise, logs = first, _FIRST_NOISE, np.zeros(len(precision))
     for step in range(_STEPS):
-        cells = [_Cell(distance, noise, rows.take(own)) for own in _cells(distance, rows.inputs)]
+        cells = [_Cell(distance, noise, rows.take(cell)) for cell in _cells(distance, rows.inputs)]
         gradient, information = _derivatives(cells, np.random.default_rng(step))
         change = _damped_step(information + precision, gradient + precision @ logs)
         logs -= change
@@ -68,7 +68,7 @@ def _first_distance(
         if scaling.columns[index] in columns and not isinstance(transform, Step)
     ]
     gaps = {j: np.diff(np.unique(X[:, j])) / scaling.scale[j] for j in columns.tolist()}
-    levelled = [j for j, own in gaps.items() if 1 < len(own) < _REPEATED * len(X)]
+    levelled = [j for j, steps in gaps.items() if 1 < len(steps) < _REPEATED * len(X)]
     kinds = np.repeat([_PLAIN, _BENT, _LEVEL], [len(columns), len(bent), len(levelled)])
     widths = np.ones(len(kinds))
     widths[kinds == _LEVEL] = [max(np.quantile(gaps[j], 0.1), _LEAST_GAP) for j in levelled]

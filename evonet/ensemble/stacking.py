@@ -8,9 +8,7 @@ from scipy.special import softmax
 
 from evonet.core.rows import Rows
 
-LEAST_GAIN = (
-    3.0  # in nats; the layer's distance was tuned on the same rows, and wins some by chance
-)
+LEAST_GAIN = 3.0  # in nats; the layer was tuned on the same rows, and wins some by chance
 _FIRST_GAINS = 0.5, 2.0
 _MOST_GAINS = 3.0, 30.0  # where no held-out row is wrong, nothing else limits the sharpening
 
@@ -41,8 +39,8 @@ def stack_targets(
     _, actual, sample_weight, _ = rows
     unit = np.abs(actual - mean).max(axis=0) + np.abs(radial - mean).max(axis=0) + 1e-300
     residuals, lead = (actual - mean) / unit, (radial - mean) / unit  # so that no square overflows
-    own, spread = sample_weight @ np.square(residuals), sample_weight @ np.square(lead) + 1e-30
-    excess = own * np.expm1(2 * optimism)
+    squares, spread = sample_weight @ np.square(residuals), sample_weight @ np.square(lead) + 1e-30
+    excess = squares * np.expm1(2 * optimism)
     pull = sample_weight @ (residuals * lead)
     gains = np.clip((pull + excess / 2) / spread, 0, 1)
     gains *= beats(rows, mean + np.clip(pull / spread, 0, 1) * lead * unit, mean)
@@ -52,10 +50,8 @@ def stack_targets(
 def stack_classes(rows: Rows, mean: np.ndarray, radial: np.ndarray | None, floor: float) -> Stack:
     """By log-loss. The targets have a column for each class, and ``floor`` is least probability."""
     _, actual, sample_weight, _ = rows
-    scores, total = (
-        np.stack([np.log(mean), 0 * mean if radial is None else radial]),
-        sample_weight.sum(),
-    )
+    scores = np.stack([np.log(mean), 0 * mean if radial is None else radial])
+    total = sample_weight.sum()
 
     def loss(gains: np.ndarray) -> tuple[float, np.ndarray]:
         chances = softmax(np.tensordot(gains, scores, 1), axis=1)

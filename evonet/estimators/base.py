@@ -1,7 +1,9 @@
 """What the regressor and the classifier share."""
 
 import warnings
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evonet.calibration.folds import group_codes
 from evonet.checks import is_integer, require
 from evonet.core.layers import unscaled_layers
+from evonet.core.refiners import Refiner
 from evonet.core.scaling import Step
 from evonet.core.threads import using_threads
 from evonet.estimators.fitting import fit_predictor
@@ -18,6 +21,7 @@ from evonet.estimators.parameters import PARTS, make_config, make_problem, part
 from evonet.estimators.predictor import Predictor
 from evonet.estimators.results import Fit
 from evonet.estimators.text import Labels, formula_table, to_text
+from evonet.evolve.algorithm import Algorithm
 from evonet.evolve.problem import Problem
 
 type Table = tuple[Any, Any, dict[str, Any]]  # X and y, checked; and the weights, by name
@@ -32,10 +36,37 @@ class SizeAndLoss(NamedTuple):
     loss: float
 
 
+@dataclass(eq=False, repr=False)
 class EvoMLP(BaseEstimator):
-    """A small network, or an ensemble of them, trained by evolution."""
+    """A small network, or an ensemble of them. ``EvoMLPRegressor`` describes the parameters."""
 
-    task: str
+    task: ClassVar[str]
+
+    algorithm: str | Algorithm | None = "ga"
+    hidden_size: int | tuple[int, int] | str = "auto"
+    _: KW_ONLY
+    topology: str = "auto"
+    activation: str = "auto"
+    n_layers: int = 1
+    max_weights: int | None = None
+    refiner: str | Refiner | None = "lm"
+    hybrid: str = "memetic"
+    alpha: float | str = "auto"
+    warp: str | None = "auto"
+    output_activation: str = "auto"
+    population_size: int | str = "auto"
+    n_generations: int | str = "auto"
+    n_iter_no_change: int | str | None = "auto"
+    target_loss: float | None = None
+    max_time: float | None = None
+    n_ensemble: int = 1
+    blend: str | None = "auto"
+    calibration: int | str | None = "auto"
+    warm_start: bool = False
+    callback: Callable[[dict[str, Any]], Any] | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+    random_state: Any = None
 
     def set_params(self, **params: Any) -> Self:
         # `algorithm__mutation_prob` needs an object to set it on, also where a name was given.
@@ -163,8 +194,8 @@ class EvoMLP(BaseEstimator):
 
     def _member(self, fit: Fit, table_attributes: dict[str, Any]) -> Self:
         share = self.max_weights and self.max_weights // self.n_ensemble
-        own = {"n_ensemble": 1, "n_jobs": None, "random_state": fit.seed, "max_weights": share}
-        member = type(self)(**self.get_params(deep=False) | own)
+        alone = {"n_ensemble": 1, "n_jobs": None, "random_state": fit.seed, "max_weights": share}
+        member = type(self)(**self.get_params(deep=False) | alone)
         return member.adopt(Predictor([fit], self.predictor_.domain), table_attributes)
 
     def _show(self, fit: Fit) -> None:

@@ -53,7 +53,7 @@ def blend_of(
         if not beats(held, stack.outputs, outputs[0], excess).any():
             shares, stack = np.eye(len(shares))[0], stack_targets(held, outputs[0], None, 0)
         ours = _usual_error(held, stack.outputs) * np.exp(stack.mean_gains * (shares @ optimisms))
-        theirs = (shares * np.exp(optimisms)) @ [_usual_error(held, own) for own in outputs]
+        theirs = (shares * np.exp(optimisms)) @ [_usual_error(held, member) for member in outputs]
         np.divide(ours, theirs, narrowing, where=theirs > 0)
 
     skills = shares @ [member.fit.skills for member in members]
@@ -77,13 +77,13 @@ def _radial_layer(
     if (bounded and not classifies) or problem.n_rows < _LEAST_ROWS or not len(columns):
         return None
 
-    def layer_on(own: Rows, count: int) -> Kriged:
-        return krige(own.head(count), problem.input_scaling, columns, classifies)
+    def layer_on(centres: Rows, count: int) -> Kriged:
+        return krige(centres.head(count), problem.input_scaling, columns, classifies)
 
     kriged = layer_on(rows, n_centres)
     if held.folds:  # these layers are half as large, or they would take most of the time
         layers = ((layer_on(rows.take(train), n_centres // 2), test) for train, test in held.folds)
-        outputs = [own.layer.predict(rows.inputs[test]) for own, test in layers]
+        outputs = [part.layer.predict(rows.inputs[test]) for part, test in layers]
         kriged = kriged._replace(held_out=np.vstack(outputs))
     # A layer that finds nothing could still win a share, by drawing the members to their mean.
     tested = rows.take(held.rows[: len(kriged.held_out)])

@@ -1,6 +1,6 @@
 """The classifier."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +9,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from evonet.checks import check_number, is_among, require
-from evonet.core.refiners import Refiner
 from evonet.estimators.base import EvoMLP, Table
-from evonet.evolve.algorithm import Algorithm
 from evonet.evolve.problem import row_weights
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class EvoMLPClassifier(ClassifierMixin, EvoMLP):
     """A small neural network classifier whose structure and weights are found by evolution.
 
@@ -40,62 +39,8 @@ class EvoMLPClassifier(ClassifierMixin, EvoMLP):
 
     task = "classification"
 
-    def __init__(
-        self,
-        algorithm: str | Algorithm | None = "ga",
-        hidden_size: int | tuple[int, int] | str = "auto",
-        *,
-        topology: str = "auto",
-        activation: str = "auto",
-        n_layers: int = 1,
-        max_weights: int | None = None,
-        refiner: str | Refiner | None = "lm",
-        hybrid: str = "memetic",
-        alpha: float | str = "auto",
-        warp: str | None = "auto",
-        loss: str = "log_loss",
-        output_activation: str = "auto",
-        class_weight: dict[Any, float] | str | None = None,
-        population_size: int | str = "auto",
-        n_generations: int | str = "auto",
-        n_iter_no_change: int | str | None = "auto",
-        target_loss: float | None = None,
-        max_time: float | None = None,
-        n_ensemble: int = 1,
-        blend: str | None = "auto",
-        calibration: int | str | None = "auto",
-        warm_start: bool = False,
-        callback: Callable[[dict[str, Any]], Any] | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = None,
-    ) -> None:
-        self.algorithm = algorithm
-        self.hidden_size = hidden_size
-        self.topology = topology
-        self.activation = activation
-        self.n_layers = n_layers
-        self.max_weights = max_weights
-        self.refiner = refiner
-        self.hybrid = hybrid
-        self.alpha = alpha
-        self.warp = warp
-        self.loss = loss
-        self.output_activation = output_activation
-        self.class_weight = class_weight
-        self.population_size = population_size
-        self.n_generations = n_generations
-        self.n_iter_no_change = n_iter_no_change
-        self.target_loss = target_loss
-        self.max_time = max_time
-        self.n_ensemble = n_ensemble
-        self.blend = blend
-        self.calibration = calibration
-        self.warm_start = warm_start
-        self.callback = callback
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    loss: str = "log_loss"
+    class_weight: dict[Any, float] | str | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Find the network. With ``groups``, the formula and probabilities are for a new group."""

@@ -85,7 +85,7 @@ def _with_odds(predictor: Predictor, logs: np.ndarray) -> Predictor:
         replace(
             fit,
             network=shifted(fit.network),
-            formulas=[own._replace(network=shifted(own.network)) for own in fit.formulas],
+            formulas=[one._replace(network=shifted(one.network)) for one in fit.formulas],
         )
         for fit in predictor.fits
     ]

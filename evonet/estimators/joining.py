@@ -25,10 +25,10 @@ def shares_of(problem: Problem, config: Config, done: list[Fit]) -> tuple[Proble
     if most < math.inf:  # each target keeps a bias, and two weights for each unit that it must have
         most = 1 + 2 * (low // n_left) + (most - n_left - 2 * low) // n_left
     bounds = bounds._replace(sizes=(low // n_left, -(-high // n_left)), most_weights=most)
-    own = problem.of_target(target)
+    part = problem.of_target(target)
     interrupted = any(fit.interrupted for fit in done)
     config = config._replace(deadline=0.0, calibration=None) if interrupted else config
-    return own.revised(bounds=bounds), config.with_share_of_time(1 / n_left)
+    return part.revised(bounds=bounds), config.with_share_of_time(1 / n_left)
 
 
 def single_target(fit: Fit, target: int) -> Fit:
@@ -51,7 +51,7 @@ def joined(parts: list[Tested]) -> Tested:
         _joined_log([fit.log for fit in fits], network),
         State([Solution(network.structure, network.weights)]),
         [fit.error_models[0] for fit in fits],
-        [own._replace(target=k) for k, fit in enumerate(fits) for own in fit.formulas],
+        [formula._replace(target=k) for k, fit in enumerate(fits) for formula in fit.formulas],
         suspects=np.unique(np.concatenate([fit.suspects for fit in fits])),
         outliers=np.unique(np.concatenate([fit.outliers for fit in fits])),
         skills=np.concatenate([fit.skills for fit in fits]),
@@ -71,16 +71,16 @@ def _joined_network(networks: list[Network]) -> Network:
     outputs, inner, outer = [], [], []
     for network in networks:
         structure, shift = network.structure, len(hidden)
-        *own, output = (
+        *units, output = (
             Unit(kind, tuple(s + shift * (s >= structure.first_unit) for s in sources))
             for kind, sources in structure.units
         )
-        hidden += own
+        hidden += units
         outputs.append(output)
         inner.append(network.weights[: structure.starts[-2]])
         outer.append(network.weights[structure.starts[-2] :])
     centre, scale = np.array([(n.targets.centre[0], n.targets.scale[0]) for n in networks]).T
-    transforms = {k: t for k, own in enumerate(networks) for t in own.targets.transforms.values()}
+    transforms = {k: t for k, part in enumerate(networks) for t in part.targets.transforms.values()}
     return replace(
         networks[0],
         structure=Structure(networks[0].structure.n_inputs, len(outputs), hidden + outputs),

@@ -108,10 +108,10 @@ class Predictor(NamedTuple):
         disagreement = np.sqrt(self._mean_of(lambda fit: np.square(fit.outputs(X) - outputs)))
         if self.fits[0].classifies:
             return disagreement
-        own = self._mean_of(
+        within = self._mean_of(
             lambda fit: np.hypot(*deviations(fit.network, fit.error_models, X, False)[:2])
         )
-        return np.hypot(own, disagreement)
+        return np.hypot(within, disagreement)
 
     def interval(self, X: np.ndarray, doubt: Prediction, level: float = LEVEL) -> np.ndarray:
         """The lower bounds, and the upper."""
@@ -128,9 +128,8 @@ class Predictor(NamedTuple):
         # A target that was never negative stays so, unless the formula leaves the rows to say it.
         least = np.array([model.least_target for model in self.fits[0].error_models])
         floor = _LEAST_SHARE * np.where(outputs > 0, np.minimum(least, outputs), least)
-        floor = np.where(
-            (least >= 0) & ((outputs >= 0) | (doubt.novelty <= 1)[:, None]), floor, -np.inf
-        )
+        bounded = (outputs > 0) | (outputs == least) | (doubt.novelty <= 1)[:, None]
+        floor = np.where(bounded & (least >= 0), floor, -np.inf)
         upper = np.maximum(outputs, floor) + np.maximum(shift + above, 0)
         return np.stack([np.maximum(outputs + shift - below, floor), upper])
 
@@ -138,7 +137,7 @@ class Predictor(NamedTuple):
         """Moved towards equality, as far as the doubt asks. The likeliest class stays the same."""
         chances, rows = doubt.outputs, np.arange(len(doubt.outputs))
         equal, likeliest = 1 / chances.shape[1], chances.argmax(axis=1)
-        lead, likely_lead = (own[rows, likeliest] - equal for own in (chances, doubt.means))
+        lead, likely_lead = (chance[rows, likeliest] - equal for chance in (chances, doubt.means))
         kept = np.clip(likely_lead / np.maximum(lead, 1e-12), _LEAST_LEAD, 1)[:, None]
         return chances + (1 - kept * (1 - _share(doubt.novelty))) * (equal - chances)
 

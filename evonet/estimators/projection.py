@@ -44,8 +44,8 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
         return fit
     held = problem.rows.take(tested.held.rows[: len(held_outputs)])
     ours, theirs = (
-        -np.log((each_class(held.targets) * fit.finished(own[: len(held_outputs)])).sum(axis=1))
-        for own in (tested.outputs, held_outputs)
+        -np.log((each_class(held.targets) * fit.finished(side[: len(held_outputs)])).sum(axis=1))
+        for side in (tested.outputs, held_outputs)
     )
     lead = float(np.average(ours - theirs, weights=held.sample_weight))
     tolerance = _STANDARD_ERRORS * np.std(ours - theirs) / np.sqrt(len(ours))
@@ -64,16 +64,16 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
 
     targets, weights = chances[:, -problem.n_outputs :], np.full(len(X), _ROW_WEIGHT)
     lessons = problem.revised(rows=Rows(X, targets, weights).take(slice(_N_CHECKS, None)))
-    winner, whole_way = next(own for own in fit.formulas if own.chosen), divergence(fit.network)
+    winner, whole_way = next(one for one in fit.formulas if one.chosen), divergence(fit.network)
     candidates = [winner._replace(chosen=False)]
     for structure, start in students:
         network = _trained(lessons, structure, start, config)
         # It gains as much of the reference's lead as it has come of the way there.
         gain = lead * (1 - divergence(network) / whole_way)
         candidates.append(Formula(network, max(winner.error - gain, 0.0)))
-    least = min(own.error for own in candidates)
-    good = (own for own in candidates if own.error <= least + tolerance)
-    best = min(good, key=lambda own: (own.n_weights, own.error))
+    least = min(one.error for one in candidates)
+    good = (one for one in candidates if one.error <= least + tolerance)
+    best = min(good, key=lambda one: (one.n_weights, one.error))
     return fit.with_formulas(best, candidates)
 
 

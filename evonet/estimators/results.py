@@ -63,16 +63,20 @@ class Fit:
             fits = formula.n_weights <= most_weights
             if formula.target not in best or (fits and formula.error < best[formula.target].error):
                 best[formula.target] = formula
-        return self.finished(np.hstack([own.network.predict(X) for own in best.values()]))
+        return self.finished(np.hstack([formula.network.predict(X) for formula in best.values()]))
 
     def with_formulas(self, chosen: Formula, others: list[Formula]) -> Fit:
         """Of the others and the present ones, those are kept that beat every shorter one."""
         kept, least = [], np.inf
-        for own in sorted([*others, *self.formulas], key=lambda own: (own.n_weights, own.error)):
-            if own.error < least and own.n_weights != chosen.n_weights:
-                kept.append(own._replace(chosen=False))
-            least = min(least, own.error)
-        formulas = sorted([*kept, chosen._replace(chosen=True)], key=lambda own: own.n_weights)
+        for formula in sorted(
+            [*others, *self.formulas], key=lambda formula: (formula.n_weights, formula.error)
+        ):
+            if formula.error < least and formula.n_weights != chosen.n_weights:
+                kept.append(formula._replace(chosen=False))
+            least = min(least, formula.error)
+        formulas = sorted(
+            [*kept, chosen._replace(chosen=True)], key=lambda formula: formula.n_weights
+        )
         return replace(self, network=chosen.network, formulas=formulas)
 
     def finished(self, outputs: np.ndarray) -> np.ndarray:

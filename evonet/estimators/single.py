@@ -44,7 +44,7 @@ def fit_network(
         held = held_out(problem, config._replace(calibration=None), outcome, rng)
     tested = _calibrated(problem, config, outcome, held)
     fit = _with_archive(problem, outcome, tested)
-    return Tested(replace(fit, skills=_skills(problem, tested)), tested.held)
+    return Tested(replace(fit, skills=_skills(problem, outcome, tested)), tested.held)
 
 
 def _calibrated(problem: Problem, config: Config, outcome: Outcome, held: HeldOut) -> Tested:
@@ -53,10 +53,8 @@ def _calibrated(problem: Problem, config: Config, outcome: Outcome, held: HeldOu
     fit = Fit(network, problem.topology, outcome.log, outcome.state)
     if problem.classes is None:
         suspects = np.sort(problem.row_numbers[suspect_rows(network, rows, held)])
-        outliers, models = (
-            suspects[: None if problem.robust else 0],
-            error_models(network, likelihood, rows, held),
-        )
+        outliers = suspects[: None if problem.robust else 0]
+        models = error_models(network, likelihood, rows, held)
         return Tested(replace(fit, error_models=models, suspects=suspects, outliers=outliers), held)
     temperature, data = 1.0, problem.objective(structure, likelihood).data
     if not likelihood.squared:
@@ -79,10 +77,10 @@ def _finished(
     return likelihood.finished(network, problem.rows)
 
 
-def _skills(problem: Problem, tested: Tested) -> np.ndarray:
+def _skills(problem: Problem, outcome: Outcome, tested: Tested) -> np.ndarray:
     """A target is judged on the scale on which it was fitted."""
     (fit, held), rows = tested, problem.rows
-    scaled = each_class if fit.classifies else fit.network.targets.apply
+    scaled = each_class if fit.classifies else outcome.hyper.likelihood.scaling.apply
     trusted = ~np.isin(problem.row_numbers, fit.outliers)
     rows = rows._replace(targets=scaled(rows.targets), sample_weight=rows.sample_weight * trusted)
     skills = skill(rows, rows.take(held.rows), scaled(tested.outputs), fit.classifies)
@@ -117,7 +115,7 @@ def _resumed(problem: Problem, earlier: Fit) -> tuple[Problem, State] | None:
     """The earlier weights mean something only under the earlier scalings and likelihood."""
     network, models = earlier.network, earlier.error_models
     name = models[0].likelihood if models else problem.likelihoods[0].name
-    offered = next((own for own in problem.likelihoods if own.name == name), None)
+    offered = next((one for one in problem.likelihoods if one.name == name), None)
     warped = any(isinstance(link, WarpLink) for link in network.targets.transforms.values())
     if offered is None or warped or earlier.topology != problem.topology:
         return None

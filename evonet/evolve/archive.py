@@ -33,7 +33,7 @@ class Archive:
     def least_losses(self) -> dict[int, float]:
         """By the number of hidden units."""
         entries = sorted(self.entries, key=loss_of, reverse=True)
-        return {self.space.structure(own).n_hidden: loss_of(own) for own in entries}
+        return {self.space.structure(entry).n_hidden: loss_of(entry) for entry in entries}
 
     def shortest_as_good(self) -> Individual:
         """Breiman's standard-error rule, on each row's left-out density under the two networks."""
@@ -41,14 +41,17 @@ class Archive:
         posterior, shares = self.space.posterior(best), weights / weights.sum()
 
         def is_as_good(other: Individual) -> bool:
-            gap, own = other.fitness.values[0] - best.fitness.values[0], self.space.posterior(other)
-            if own.hyper.likelihood.name != posterior.hyper.likelihood.name or not gap < np.inf:
+            gap, theirs = (
+                other.fitness.values[0] - best.fitness.values[0],
+                self.space.posterior(other),
+            )
+            if theirs.hyper.likelihood.name != posterior.hyper.likelihood.name or not gap < np.inf:
                 return False
-            gains = posterior.left_out_densities - own.left_out_densities
+            gains = posterior.left_out_densities - theirs.left_out_densities
             variance = shares @ np.square(gains - shares @ gains) / weights.sum()
             return gap <= _STANDARD_ERRORS * np.sqrt(variance)
 
-        shorter = (own for own in self.entries if len(own) < len(best))
+        shorter = (entry for entry in self.entries if len(entry) < len(best))
         return (
             best
             if posterior.hyper.likelihood.dependence

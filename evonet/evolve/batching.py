@@ -41,5 +41,5 @@ def batch_map(function: Callable[..., Any], *iterables: Iterable[Any]) -> list[A
     if isinstance(function, partial) and not function.args and not function.keywords:
         function = function.func
     if isinstance(function, Batched):
-        return function.many(*(own if isinstance(own, list) else list(own) for own in iterables))
+        return function.many(*(one if isinstance(one, list) else list(one) for one in iterables))
     return list(map(function, *iterables, strict=False))

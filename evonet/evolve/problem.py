@@ -205,7 +205,7 @@ class Problem:
         else:
             require("noise", self.noise, self.noise != "relative", "absolute for a bounded output")
             offered = [bounded_likelihood(rows, activation)]
-        return [replace(own, dependence=self._dependence(own)) for own in offered]
+        return [replace(one, dependence=self._dependence(one)) for one in offered]
 
     def _dependence(self, likelihood: Likelihood) -> Dependence | None:
         """Only the evidence can judge it, so the classic methods take the rows as independent."""

@@ -48,7 +48,7 @@ def evolve(
 
     winner = _winner(evaluator)
     best, log.loss = _solution(winner, space), loss_of(winner)
-    population = [_solution(own, space) for own in [winner, *space.population]]
+    population = [_solution(one, space) for one in [winner, *space.population]]
     log.loss_curve += log.history.select("loss")[n_recorded:]
     for descent in stages:
         hyper = descent.hyper if descent.hyper.learnt else None
@@ -67,7 +67,7 @@ def evolve(
         best,
         best.hyper or space.first_hyper,
         space.description_length(best.structure),
-        [(space.posterior(own), space.description_length(space.structure(own))) for own in graphs],
+        [(space.posterior(one), space.description_length(space.structure(one))) for one in graphs],
         State([best, *population], space.memory, setting),
         log,
     )

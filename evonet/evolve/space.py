@@ -37,8 +37,8 @@ class Space(SearchState, ABC):
 
     def __getstate__(self) -> dict[str, Any]:
         """What another process needs to evaluate an individual: no caches, and no population."""
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        return own | {"population": [], "memory": {}}
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"population": [], "memory": {}}
 
     @abstractmethod
     def structure(self, individual: Individual) -> Structure: ...
@@ -133,8 +133,8 @@ class Space(SearchState, ABC):
     def _stretches(self) -> dict[type, float]:
         _, targets, sample_weight, _ = self.problem.rows
         costs = {
-            type(own): float((own.scaling.log_stretches(targets) + own.cost) @ sample_weight)
-            for own in self.problem.likelihoods
+            type(one): float((one.scaling.log_stretches(targets) + one.cost) @ sample_weight)
+            for one in self.problem.likelihoods
         }
         first = next(iter(costs.values()))
         return {kind: cost - first for kind, cost in costs.items()}

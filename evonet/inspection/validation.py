@@ -194,7 +194,7 @@ def _shorter_lengths(estimator: EvoMLP) -> list[int]:
     first = estimator.members[0]
     if len(first.predictor_.fits[0].formulas) <= len(first.target_names):
         return []
-    least_units = 0 if first.hidden_size == "auto" else int(np.min(first.hidden_size))
+    least_units = 0 if first.hidden_size == "auto" else int(np.ravel(first.hidden_size)[0])
     fewest = first.network_.structure.n_outputs + max(2 * least_units, 1)
     lengths = np.geomspace(fewest, max(first.n_weights_, fewest), _N_SHORTER + 2)[1:-1]
     return sorted({n for n in np.rint(lengths).astype(int).tolist() if n < first.n_weights_})

@@ -53,13 +53,14 @@ class Constant(NamedTuple):
 
 
 def constants() -> Iterator[Constant]:
-    """The private numbers at the top of each module, and those in a tuple there."""
+    """The private numbers at the top of each module, and those in a tuple there; but no codes."""
     root = Path(evonet.__file__).parent
     for path in sorted(path for pattern in _PARTS + _MORE_PARTS for path in root.glob(pattern)):
         module = ".".join(path.relative_to(root.parent).with_suffix("").parts)
         module = module.removesuffix(".__init__")
-        assigned = [own for own in ast.parse(path.read_bytes()).body if isinstance(own, ast.Assign)]
-        nodes = (node for own in assigned for node in ast.walk(own.targets[0]))
+        lines = (line for line in ast.parse(path.read_bytes()).body if isinstance(line, ast.Assign))
+        lines = (line for line in lines if not ast.unparse(line.value).startswith("range("))
+        nodes = (node for line in lines for node in ast.walk(line.targets[0]))
         for name in (node.id for node in nodes if isinstance(node, ast.Name)):
             value = getattr(import_module(module), name)
             places = enumerate(value) if isinstance(value, tuple) else [(None, value)]
@@ -69,7 +70,7 @@ def constants() -> Iterator[Constant]:
 
 def run(setting: Setting) -> None:
     cases = _cases(setting)
-    changes = [(own, factor) for own in constants() for factor in (0.5, 2)]
+    changes = [(constant, factor) for constant in constants() for factor in (0.5, 2)]
     changes = changes[-2:] if setting.quick else changes
     jobs = [delayed(_measure)(cases, None, 1, seed) for seed in setting.seeds(7)]
     jobs += [delayed(_measure)(cases, *change, 0) for change in changes]
@@ -123,7 +124,7 @@ def _measure(
 def _summary(result: pd.DataFrame, usual: pd.DataFrame) -> dict[str, float]:
     ratios = (result.loss / usual.loss).clip(0.5, 2)
     return {
-        **{str(suite): geometric_mean(own) for suite, own in ratios.groupby(result.suite)},
+        **{str(suite): geometric_mean(part) for suite, part in ratios.groupby(result.suite)},
         "weights": geometric_mean(result.weights / usual.weights),
         "time": result.seconds.sum() / usual.seconds.sum(),
         "coverage, points": (result.coverage - usual.coverage).mean(),

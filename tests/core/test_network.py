@@ -116,7 +116,7 @@ def test_scaling_does_not_depend_on_units(power, offset):
 
 def test_a_warp_is_undone_exactly_within_its_reach_and_in_a_straight_line_beyond():
     warp = WarpLink(origin=1.0, width=2.0, reach=3.0, gain=1.0)
-    assert warp.undo(warp.apply(np.array([-5.0, 1, 20]))) == pytest.approx([-5, 1, 20])
+    assert warp.undo(np.arcsinh((np.array([-5, 1, 20]) - 1) / 2)) == pytest.approx([-5, 1, 20])
     assert np.diff(warp.undo(np.array([3.0, 4, 5]))) == pytest.approx([2 * np.cosh(3)] * 2)
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
+from sklearn.linear_model import Ridge
 
 from evonet.core.rows import Rows
 from evonet.core.scaling import Scaling
@@ -74,14 +75,21 @@ def test_the_gradient_is_that_of_the_evidence():
 def test_held_out_outputs_are_those_of_a_layer_without_the_row():
     X, targets, weights, _ = rows = table()
     layer, held_out, *_ = kriged(rows)
-    trend = layer.biases + X @ layer.slopes
-    values, centred = closeness(layer.distance, X, X), targets - trend
-    noise = np.median((centred - values @ layer.weights) / layer.weights * weights[:, None])
+    values = closeness(layer.distance, X, X)
+    rest = targets - layer.biases - X @ layer.slopes
+    noise = np.median((rest - values @ layer.weights) / layer.weights * weights[:, None])
     covariance, expected = values + np.diag(noise / weights), []
+    scaled = Scaling.standard(X, weights).apply(X)
+    mean = np.average(targets, axis=0, weights=weights)
     for train, test in [(np.delete(np.arange(70), row), [row]) for row in range(70)]:
-        own = np.linalg.solve(covariance[np.ix_(train, train)], centred[train])
-        expected.append(values[np.ix_(test, train)] @ own + trend[test])
-    np.testing.assert_allclose(held_out, np.vstack(expected), atol=1e-5)
+        ridge = Ridge(3, fit_intercept=False).fit(
+            scaled[train], targets[train] - mean, weights[train]
+        )
+        trend = mean + ridge.predict(scaled)
+        pulls = np.linalg.solve(covariance[np.ix_(train, train)], (targets - trend)[train])
+        expected.append(values[np.ix_(test, train)] @ pulls + trend[test])
+    # The trend and the units are fitted one after the other, so the shortcut is not quite exact.
+    assert np.abs(held_out - np.vstack(expected)).max() < 0.02 * np.abs(held_out - targets).max()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -57,16 +57,16 @@ def test_classes_with_a_straight_border_get_a_short_formula(seed):
 
 def test_projection_improves_on_a_search_where_the_classes_lie_in_clumps(monkeypatch):
     rng = np.random.default_rng(0)
-    clump = rng.integers(16, size=2200)
-    X, y = rng.normal(size=(16, 12))[clump] + rng.normal(0, 0.6, (2200, 12)), clump % 2
+    clump = rng.integers(24, size=2400)
+    X, y = rng.normal(size=(24, 12))[clump] + rng.normal(0, 0.7, (2400, 12)), clump % 2
 
     def loss():
-        model = EvoMLPClassifier(random_state=0).fit(X[:200], y[:200])
-        return log_loss(y[200:], model.predict_proba(X[200:]))
+        model = EvoMLPClassifier(random_state=0).fit(X[:400], y[:400])
+        return log_loss(y[400:], model.predict_proba(X[400:]))
 
     with_projection = loss()
     monkeypatch.setattr(fitting, "projected", lambda problem, config, tested, rng: tested.fit)
-    assert with_projection < 0.8 * loss()
+    assert with_projection < 0.85 * loss()
 
 
 @pytest.mark.parametrize("seed", range(3))

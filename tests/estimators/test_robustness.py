@@ -38,7 +38,8 @@ def test_gross_errors_are_named_by_default_and_left_out_on_request(error):
     y[[7, 50, 51, 200]] += error
     model = EvoMLPRegressor(random_state=0).fit(X, y)
     assert (model.suspects_.tolist(), model.outliers_.tolist()) == ([7, 50, 51, 200], [])
-    assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.01)
+    pull = abs(error) * 4 / 300  # on the mean, which the default fit keeps
+    assert model.predict(X).mean() == pytest.approx(y.mean(), abs=0.05 * pull)
     model.set_params(robust=True).fit(X, y)
     assert model.outliers_.tolist() == [7, 50, 51, 200]
     assert rmse(model, *smooth(seed=1)) < 0.05

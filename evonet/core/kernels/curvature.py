@@ -45,8 +45,8 @@ def add_curvature(
         sources = program[span]
         for j in range(0 if kind == PRODUCT else size):
             stop = _link_lines(program, values, jacobian, node + j - first_unit, count, lines)
-            own = matrix[(start + j * len(sources)) * k :]
-            add_dots(lines[:stop], values, sources, count, own, one, k)
+            entries = matrix[(start + j * len(sources)) * k :]
+            add_dots(lines[:stop], values, sources, count, entries, one, k)
 
 
 @subroutine

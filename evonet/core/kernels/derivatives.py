@@ -36,10 +36,8 @@ def differentiate(
     work = buffer(tiles, n_nodes + (2 + n_jacobians) * n_units + (k + 1 if len(matrix) else 0))
     values, slopes, rest = work[:n_nodes], work[n_units : n_nodes + n_units], n_nodes + 2 * n_units
     deltas, outputs = work[n_nodes + n_units : rest], values[n_nodes - m :]
-    jacobian_lines, lines = (
-        work[rest : rest + n_jacobians * n_units],
-        work[rest + n_jacobians * n_units :],
-    )
+    jacobian_lines = work[rest : rest + n_jacobians * n_units]
+    lines = work[rest + n_jacobians * n_units :]
     jacobian = jacobian_lines.reshape(n_jacobians, n_units, TILE)
     links, copied_for = np.empty(k, np.intp), np.empty(first_unit, np.intp)
     for i in range(k):

@@ -30,7 +30,10 @@ class Writer:
         if not isinstance(node, Expression):
             return self.constant(float(node))
         if node not in known:
-            name, parts = node.operation, [self.write(own, known) for own in node.arguments]
+            name, parts = (
+                node.operation,
+                [self.write(argument, known) for argument in node.arguments],
+            )
             if name in _ARITHMETIC:
                 known[node] = getattr(self.builder, _ARITHMETIC[name])(*parts, flags=FUSE)
             elif name in COMPARISONS:
@@ -79,8 +82,8 @@ class Writer:
         remainder = [p - quotient * q for p, q in zip(_TANH_P[:-1], _TANH_Q, strict=False)]
         square = builder.fmul(x, x)
         above, below = (
-            self._polynomial(square, [term / _TANH_Q[-1] for term in own])
-            for own in (remainder, _TANH_Q)
+            self._polynomial(square, [term / _TANH_Q[-1] for term in terms])
+            for terms in (remainder, _TANH_Q)
         )
         ratio = builder.fadd(builder.fdiv(above, below), self.constant(quotient))
         return builder.fmul(x, ratio)

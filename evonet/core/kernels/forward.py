@@ -75,10 +75,8 @@ def population_errors(
     """
     kind, _, _, _, span = read_block(programs, 0)
     sources, m = programs[span], tiles.targets.shape[1]
-    values, errors = (
-        buffer(tiles, first_common + len(common) // len(sources)),
-        np.zeros(len(starts)),
-    )
+    values = buffer(tiles, first_common + len(common) // len(sources))
+    errors = np.zeros(len(starts))
     nothing = values[:0]
     for t in range(len(tiles.inputs)):
         inputs, targets, sample_weight = tiles.inputs[t], tiles.targets[t], tiles.sample_weight[t]

@@ -32,15 +32,15 @@ def backward(
     first_unit, step = len(values) - len(deltas), lanes(values)
     for index in range(program[N_BLOCKS] - 1, -1, -1):
         kind, node, size, start, span = read_block(program, index)
-        sources, own = program[span], node - first_unit
+        sources, unit = program[span], node - first_unit
         if kind != IDENTITY and kind != PRODUCT:
             for j in range(size):
-                multiply(deltas, own + j, slopes, node + j, count, deltas, own + j)
+                multiply(deltas, unit + j, slopes, node + j, count, deltas, unit + j)
         for a in range(len(sources)):
             source = sources[a] - first_unit
             for r in range(0, count if source >= 0 else 0, step):
                 if kind == PRODUCT:
-                    share = load(deltas, own, r)
+                    share = load(deltas, unit, r)
                     for b in range(len(sources)):
                         if b != a:
                             share = share * load(values, sources[b], r)
@@ -48,7 +48,7 @@ def backward(
                     share = zero(values)
                     for j in range(size):
                         weight = weights[np.uintp(start + j * len(sources) + a)]
-                        share += weight * load(deltas, own + j, r)
+                        share += weight * load(deltas, unit + j, r)
                 store(deltas, source, r, load(deltas, source, r) + share)
 
 
@@ -61,5 +61,5 @@ def add_gradient(
     for index in range(program[N_BLOCKS]):
         kind, node, size, start, span = read_block(program, index)
         if kind != PRODUCT:
-            sources, own = program[span], deltas[node - first_unit : node - first_unit + size]
-            add_dots(own, values, sources, count, gradient[start:], len(sources), np.intp(1))
+            sources, lines = program[span], deltas[node - first_unit : node - first_unit + size]
+            add_dots(lines, values, sources, count, gradient[start:], len(sources), np.intp(1))

@@ -56,8 +56,6 @@ def weigh_priors(
             excess = alpha * square / degrees
             log_density += (size * math.log(alpha) - degrees * math.log1p(excess)) / 2
             for j in range(size):
-                alphas[start + j * n + a], families[start + j * n + a] = (
-                    alpha / (1 + excess),
-                    family,
-                )
+                alphas[start + j * n + a] = alpha / (1 + excess)
+                families[start + j * n + a] = family
     return log_density

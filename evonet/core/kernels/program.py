@@ -32,9 +32,9 @@ def assemble(blocks: Sequence[Block], n_weights: int) -> np.ndarray:
     table = [len(blocks), blocks[-1].node + blocks[-1].size, n_weights]
     sources: list[int] = []
     offset = _HEADER + _ENTRY * len(blocks)
-    for kind, node, size, start, own in blocks:
-        table += kind, node, size, start, offset + len(sources), len(own)
-        sources += own
+    for kind, node, size, start, fed_by in blocks:
+        table += kind, node, size, start, offset + len(sources), len(fed_by)
+        sources += fed_by
     return np.array(table + sources, np.intp)
 
 

@@ -46,10 +46,8 @@ def weigh_terms(
             x, cap = centres[f, i], caps[f]
             a = b = c = d = zero(centres)
             for r in range(0, centres.shape[1], 2 * v):
-                near, far = (
-                    _term(x, load(centres, f, r), cap),
-                    _term(x, load(centres, f, r + v), cap),
-                )
+                near = _term(x, load(centres, f, r), cap)
+                far = _term(x, load(centres, f, r + v), cap)
                 a, b = a + near * load(first, i, r), b + far * load(first, i, r + v)
                 c, d = c + near * load(second, i, r), d + far * load(second, i, r + v)
             sums[0, i, f], sums[1, i, f] = total(a + b), total(c + d)

@@ -13,14 +13,7 @@ from evonet.core.likelihoods.tobit import Tobit
 from evonet.core.rows import Rows
 from evonet.core.scaling import Scaling
 
-_KINDS = (
-    Normal,
-    LogNormal,
-    StudentT,
-    LogStudentT,
-    Tobit,
-    Categorical,
-)
+_KINDS = Normal, LogNormal, StudentT, LogStudentT, Tobit, Categorical
 LIKELIHOODS: dict[str, type[Likelihood]] = {kind.name: kind for kind in _KINDS}
 _MANY_ZEROS, _LEAST_AMOUNTS = 0.1, 5  # as a share of the rows; and different positive values
 _NEAR_ZERO = 5.0  # in deviations: the mean of a target that needs no centring

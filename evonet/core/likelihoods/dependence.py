@@ -87,7 +87,7 @@ class SerialCorrelation(NamedTuple):
 
         innovations = decorrelate((sums - lines.targets) * roots)
         pulls = innovations * scales
-        slopes = pulls - [np.bincount(earlier, carried * own, len(own)) for own in pulls]
+        slopes = pulls - [np.bincount(earlier, carried * line, len(line)) for line in pulls]
         return Linearisation(
             float(np.square(innovations).sum()) / 2,
             slopes * roots,

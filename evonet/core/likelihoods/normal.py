@@ -34,12 +34,13 @@ class Normal(Likelihood):
         return LOGISTIC_SQUARED if self.activation == "logistic" else LINEAR_SQUARED, 0.0
 
     def terms(self, sums: np.ndarray, targets: np.ndarray) -> Terms:
-        outputs, slopes = sums, np.ones_like(sums)
-        if self.activation == "logistic":
-            outputs = expit(sums)
-            slopes = outputs * (1 - outputs)
+        outputs = expit(sums) if self.activation == "logistic" else sums
         residuals = outputs - targets
-        return Terms(np.square(residuals).sum(axis=0) / 2, residuals * slopes, slopes * slopes)
+        errors = np.einsum("kr,kr->r", residuals, residuals) / 2
+        if self.activation != "logistic":
+            return Terms(errors, residuals, np.ones(sums.shape))
+        slopes = outputs * (1 - outputs)
+        return Terms(errors, residuals * slopes, slopes * slopes)
 
     def log_normalisers(self, targets: np.ndarray) -> np.ndarray:
         return np.full(targets.shape[1], len(targets) * math.log(self.precision / math.tau) / 2)

@@ -1,5 +1,7 @@
 """Steepest descent with momentum and a decaying learning rate."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evonet.checks import check_flag, check_number
@@ -11,6 +13,7 @@ _WORK_BETWEEN_CHECKS = 2e7  # rows × weights × iterations; some milliseconds
 _PATIENCE = 100  # iterations over which `tol` is measured; momentum makes single ones erratic
 
 
+@dataclass(eq=False, repr=False)
 class Backprop(Refiner):
     """Backpropagation: Δw ← −η·∂E/∂w + μ·Δw, with η = A·exp(−λ·t) at iteration t.
 
@@ -33,23 +36,13 @@ class Backprop(Refiner):
         Stop when 100 iterations lower the loss by less than this share of it. Zero never does.
     """
 
-    def __init__(
-        self,
-        learning_rate: float | str = "auto",
-        decay: float = 0.0,
-        momentum: float | str = "auto",
-        online: bool = False,
-        max_iter: int = 5000,
-        short_iter: int = 50,
-        tol: float = 1e-4,
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.decay = decay
-        self.momentum = momentum
-        self.online = online
-        self.max_iter = max_iter
-        self.short_iter = short_iter
-        self.tol = tol
+    learning_rate: float | str = "auto"
+    decay: float = 0.0
+    momentum: float | str = "auto"
+    online: bool = False
+    max_iter: int = 5000
+    short_iter: int = 50
+    tol: float = 1e-4
 
     def check(self) -> None:
         super().check()

@@ -1,11 +1,14 @@
 """The limited-memory BFGS method, from SciPy."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.optimize import OptimizeResult, minimize
 
 from evonet.core.refiners.base import Descent, Refiner
 
 
+@dataclass(eq=False, repr=False)
 class LBFGS(Refiner):
     """L-BFGS. Under ``alpha="auto"`` it uses a weak fixed penalty, 0.01.
 
@@ -21,10 +24,9 @@ class LBFGS(Refiner):
 
     auto_alpha = 0.01
 
-    def __init__(self, max_iter: int = 500, short_iter: int = 20, tol: float = 1e-6) -> None:
-        self.max_iter = max_iter
-        self.short_iter = short_iter
-        self.tol = tol
+    max_iter: int = 500
+    short_iter: int = 20
+    tol: float = 1e-6
 
     def refine(self, descent: Descent) -> None:
         objective, start = descent.objective, descent.weights

@@ -1,5 +1,7 @@
 """Levenberg-Marquardt, with Bayesian regularisation under ``alpha="auto"``."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from evonet.core.kernels.algebra import damped_step
@@ -15,6 +17,7 @@ _MARGIN = 1.0  # a descent is given up if one more round like the last would mis
 _FIRST_DAMPING = 0.02  # of the error, so that a good start takes bold steps at once
 
 
+@dataclass(eq=False, repr=False)
 class LM(Refiner):
     """Levenberg-Marquardt: Δw = −(β·H + diag(α) + μ·I)⁻¹·g, with the damping μ adapted.
 
@@ -34,10 +37,9 @@ class LM(Refiner):
 
     auto_alpha = None
 
-    def __init__(self, max_iter: int = 60, short_iter: int = 20, tol: float = 2e-4) -> None:
-        self.max_iter = max_iter
-        self.short_iter = short_iter
-        self.tol = tol
+    max_iter: int = 60
+    short_iter: int = 20
+    tol: float = 2e-4
 
     def refine(self, descent: Descent) -> None:
         """Rounds of a few steps. Between them, learnt hyperparameters are estimated anew."""

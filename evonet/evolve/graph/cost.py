@@ -49,7 +49,7 @@ def input_costs(problem: Problem) -> np.ndarray:
     """
     scaling, data = problem.input_scaling, problem.data
     costs = np.zeros(len(scaling.centre))
-    costs[[index for index, own in scaling.transforms.items() if isinstance(own, Step)]] = _STEP
+    costs[[index for index, form in scaling.transforms.items() if isinstance(form, Step)]] = _STEP
     if isinstance(data.likelihood.dependence, GroupEffects):
         table = pd.DataFrame(data.rows.inputs)
         means = table.groupby(data.rows.groups).transform("mean")

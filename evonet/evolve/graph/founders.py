@@ -41,7 +41,7 @@ def _rivals(problem: Problem) -> list[tuple[str, Likelihood]]:
     """The founders under the other likelihoods. Where those may well win, they get more."""
     likely = problem.robust or spans_decades(problem.rows.targets)
     names = ["line_in_logs", "layer"] if likely else ["line_in_logs"]
-    return [(name, own) for own in problem.likelihoods[1:] for name in names]
+    return [(name, rival) for rival in problem.likelihoods[1:] for name in names]
 
 
 class Plans:

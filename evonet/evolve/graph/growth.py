@@ -124,10 +124,8 @@ def add_bump(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     axes = pool[rng.random((N_CANDIDATES, len(pool))).argsort(axis=1)[:, :count]]
     residuals = np.abs(parent.slope(unit)).cumsum()
     place, sharpness = rng.random((2, N_CANDIDATES, 1))
-    centres, gains = (
-        parent.values[axes, residuals.searchsorted(place * residuals[-1])],
-        0.5 * 5**sharpness,
-    )
+    centres = parent.values[axes, residuals.searchsorted(place * residuals[-1])]
+    gains = 0.5 * 5**sharpness
     offsets = parent.values[axes] - centres[:, :, None]
     lines = activated("exp", np.einsum("ijr,ijr->ir", offsets, offsets) * -np.square(gains))
     promises = parent.gains(unit, lines) - 2 * LINK_COST * axes.shape[1]
@@ -146,10 +144,8 @@ def add_step(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     values = parent.values[sources, : parent.n_rows]
     order, each = values.argsort(axis=1), np.arange(len(sources))
     values = np.take_along_axis(values, order, axis=1)
-    slopes, curvatures = (
-        parent.slope(unit)[order].cumsum(axis=1),
-        parent.curvature(unit)[order].cumsum(axis=1),
-    )
+    slopes = parent.slope(unit)[order].cumsum(axis=1)
+    curvatures = parent.curvature(unit)[order].cumsum(axis=1)
     gaps, sides = np.diff(values), curvatures[:, :-1] * (curvatures[:, -1:] - curvatures[:, :-1])
     cuts = (np.square(slopes[:, :-1]) / (sides + 1e-12) * (gaps > 1e-9)).argmax(axis=1)
     gaps = np.maximum(gaps[each, cuts], parent.deviations[sources] / parent.n_rows)

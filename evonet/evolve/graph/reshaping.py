@@ -88,7 +88,7 @@ def rewire(parent: Parent, rng: np.random.Generator) -> Proposal | None:
 def change_likelihood(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     """The same graph, under another model of the noise."""
     now = parent.posterior.hyper.likelihood
-    others = [own for own in parent.problem.likelihoods if type(own) is not type(now)]
+    others = [other for other in parent.problem.likelihoods if type(other) is not type(now)]
     if not others or not parent.tries("likelihood", (new := pick(others, rng)).name):
         return None
     # The sums keep their shape, and take on the mean and the size of the targets' new scale.

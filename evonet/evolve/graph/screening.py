@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from evonet.core.objective import link_lines
 from evonet.core.posterior import ExactPosterior
 from evonet.evolve.problem import Problem
 
-Item = TypeVar("Item")
 N_CANDIDATES = 40  # screening this many costs about as much as one step of refinement
 _OUTPUT_SHARE = 0.35  # of the changes, where there are hidden units to change instead
 _FAVOUR = 3.0  # for a node that is in use, over one that is not
@@ -116,15 +115,15 @@ class Parent:
         With c the link's column of the Jacobian, g its gradient, b = β·Jᵀc and α = 1, the rise is
         g²/2d − ½·log d, where d = β·cᵀc − bᵀA⁻¹b + 1 is what the other weights leave of c.
         """
-        beta, own = self.posterior.hyper.beta, self.jacobian[:, unit - self.structure.first_unit]
+        beta, lever = self.posterior.hyper.beta, self.jacobian[:, unit - self.structure.first_unit]
         overlaps: Any = 0.0
         squares: Any = 0.0
         for output, whitened in enumerate(self._whitened):
-            columns = self._decorrelate(lines * own[output], output)
+            columns = self._decorrelate(lines * lever[output], output)
             overlaps += columns @ whitened.T
             squares += np.vecdot(columns, columns)
         if not self._whitened:  # the same, at a cost that does not grow with the outputs
-            coupling = np.einsum("kr,kjr->jr", own, self.jacobian)
+            coupling = np.einsum("kr,kjr->jr", lever, self.jacobian)
             crossed = link_lines(self.structure, self.values, coupling)
             overlaps = lines @ crossed.T @ self.posterior.root
             squares = np.square(lines) @ self.curvature(unit)
