@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -37,4 +39,8 @@ def _options(version: Annotated[bool, flag("Show the version.", "--version")] = 
 
 
 def main() -> None:
+    # The libraries make many objects that live to the end. Searching those for cycles, again and
+    # again and once more on leaving, would take a tenth of a small fit's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="evonet")

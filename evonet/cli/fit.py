@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from evonet.cli import options
 from evonet.cli.options import flag, option
-from evonet.cli.terminal import emit_json, note, say, say_table
+from evonet.cli.terminal import CLEAN_UPS, emit_json, note, say, say_table
 from evonet.cli.workspace import announce_compilation, cluster, load_dataset, output_folder
 from evonet.files import write_files
 
@@ -75,6 +75,7 @@ def fit(
     """
     from sklearn.pipeline import Pipeline
 
+    from evonet.core.threads import using_threads
     from evonet.estimators import ESTIMATORS, NoSkillWarning
     from evonet.inspection.validation import validate
     from evonet.io.reporting.page import earlier_figures, model_notes, report_files
@@ -97,9 +98,10 @@ def fit(
         n_iter_no_change="auto" if generations == "auto" else None, max_time=max_time,
         n_ensemble=ensemble, warp="auto" if warp else None, random_state=seed,
         verbose=ensemble == 1, calibration="forward" if data.design.forward else "auto",
-        **({"noise": noise, "robust": robust} if data.task == "regression" else {}),
     )  # fmt: skip
-    if noise != "auto" and data.task != "regression":
+    if data.task == "regression":
+        estimator.set_params(noise=noise, robust=robust)
+    elif noise != "auto":
         raise ValueError("--noise is for regression, and this target holds classes; see --task.")
     if ensemble > 1 and not with_rows:
         estimator.set_params(blend="networks")
@@ -109,6 +111,7 @@ def fit(
         )
     pipeline = Pipeline([("encoder", TableEncoder()), ("network", estimator)])
     announce_compilation()
+    CLEAN_UPS.enter_context(using_threads(None))  # threaded BLAS would only slow the report
     with cluster(scheduler, jobs) as n_jobs:
         estimator.set_params(n_jobs=n_jobs)
         with warnings.catch_warnings(action="ignore", category=NoSkillWarning):  # see the verdict

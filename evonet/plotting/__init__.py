@@ -1,7 +1,6 @@
 """Plots, in scikit-learn's convention: ``from_estimator`` computes and draws, ``plot`` redraws."""
 
 from evonet.plotting.comparison import BoxPlotDisplay, ComparisonDisplay
-from evonet.plotting.convergence import ConvergenceDisplay
 from evonet.plotting.forecast import ForecastDisplay
 from evonet.plotting.front import FrontDisplay
 from evonet.plotting.importance import ImportanceDisplay
@@ -9,7 +8,12 @@ from evonet.plotting.length import LengthDisplay
 from evonet.plotting.network import NetworkDisplay
 from evonet.plotting.predictions import PredictionDisplay, ResidualDisplay
 from evonet.plotting.response import ResponseDisplay
-from evonet.plotting.search import LossCurveDisplay, ParetoDisplay, PheromoneDisplay
+from evonet.plotting.search import (
+    ConvergenceDisplay,
+    LossCurveDisplay,
+    ParetoDisplay,
+    PheromoneDisplay,
+)
 from evonet.plotting.surface import SurfaceDisplay
 
 __all__ = [

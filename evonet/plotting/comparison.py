@@ -1,15 +1,17 @@
 """The figures of a comparison. They need no colour: each method has a different line and marker."""
 
 from math import ceil
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from evonet.inspection.comparison import Comparison
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display, scale_for
 from evonet.plotting.text import literal
+
+if TYPE_CHECKING:
+    from evonet.inspection.comparison import Comparison
 
 _COLOURS = ["black", BLUE, ORANGE, "#1a8a5a", "#a23b8f"]
 _DASHES = ["-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1))]

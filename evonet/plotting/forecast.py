@@ -1,16 +1,18 @@
 """A series and its forecast, and the errors of a backtest."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from matplotlib import dates
 from matplotlib.axes import Axes
 
-from evonet.forecasting import Forecaster
-from evonet.forecasting.backtest import Backtest
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display, whole_ticks
 from evonet.plotting.text import literal
+
+if TYPE_CHECKING:
+    from evonet.forecasting import Forecaster
+    from evonet.forecasting.backtest import Backtest
 
 _LEVELS = {0.9: 0.18, 0.5: 0.3}  # and the opacity of each band
 _LEAST_SHOWN, _SHOWN_PER_STEP = 150, 6

@@ -1,13 +1,15 @@
 """The trade-offs among several goals."""
 
 from itertools import combinations
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from matplotlib.axes import Axes
 
-from evonet.design import Optimum
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
 from evonet.plotting.text import literal
+
+if TYPE_CHECKING:
+    from evonet.design import Optimum
 
 _AIMS = {"max": "more is better", "min": "less is better"}
 

@@ -16,6 +16,7 @@ from experiments.setting import Setting, show
 _FIRST_FIT = (
     "import evonet; evonet.EvoMLPRegressor().fit([[i, i % 7] for i in range(200)], range(200))"
 )
+_LIBRARIES = "import pandas, numba, matplotlib.pyplot, sklearn.linear_model"
 
 
 def run(setting: Setting) -> None:
@@ -44,6 +45,13 @@ def run(setting: Setting) -> None:
             )
         show("Seconds", pd.DataFrame({"": starting}), 2)
 
+        n_rows = 200 if setting.quick else 1000
+        _write_table(folder, n_rows, 8)
+        fit = wait("-m", "evonet", "fit", "table.csv", "--out", "out")
+        imports = wait("-c", _LIBRARIES)
+        against = {"evonet fit": fit, "only the imports": imports, "ratio": fit / imports}
+        show(f"Seconds on {n_rows:,} rows, beside `{_LIBRARIES}`", pd.DataFrame({"": against}), 2)
+
         commands = ["fit table.csv --out out"]
         if not setting.quick:
             commands += [
@@ -56,13 +64,17 @@ def run(setting: Setting) -> None:
             ]
         columns = {}
         for n_rows, n_inputs in [(200, 5)] if setting.quick else [(1000, 8), (100_000, 20)]:
-            X, y = friedman(n_rows, n_inputs)
-            table = pd.DataFrame(X).add_prefix("x").assign(y=y).round(5)
-            table.to_csv(folder / "table.csv", index=False)
-            table.to_excel(folder / "table.xlsx", index=False)
+            _write_table(folder, n_rows, n_inputs)
             times = {
                 line.split(" --out")[0]: wait("-m", "evonet", *line.split(), repeats=1)
                 for line in commands
             }
             columns[f"{n_rows:,} × {n_inputs}"] = times
         show("Seconds for a command", pd.DataFrame(columns), 2)
+
+
+def _write_table(folder: Path, n_rows: int, n_inputs: int) -> None:
+    X, y = friedman(n_rows, n_inputs)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y).round(5)
+    table.to_csv(folder / "table.csv", index=False)
+    table.to_excel(folder / "table.xlsx", index=False)

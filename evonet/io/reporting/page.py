@@ -9,6 +9,7 @@ import jinja2
 import pandas as pd
 
 from evonet import __version__
+from evonet.core.threads import using_threads
 from evonet.files import PathLike, write_files
 from evonet.inspection.validation import Validation, validate
 from evonet.io.reporting.facts import describe_network, model_notes
@@ -43,7 +44,8 @@ def report(
     forward = view.estimator.calibration == "forward"
     table, design, *_ = inputs_and_design(X, groups, forward, inputs)
     numbers = table.index if table.index.dtype.kind in "iu" else pd.RangeIndex(len(table))
-    files = report_files(view, validate(view, X, y, design), numbers, [], path)
+    with using_threads(None):  # threaded BLAS is slower on matrices this small
+        files = report_files(view, validate(view, X, y, design), numbers, [], path)
     if figures:
         write_files(files, replacing=earlier_figures(path))
     else:
