@@ -55,7 +55,8 @@ class PredictionDisplay(_OfOutputs):
         if not self.classes:
             self._scatter("actual_vs_predicted", "Actual {}")
             return
-        shares, chances = calibration_curve(self._truth().ravel(), self.outputs.ravel(), n_bins=10)
+        truth, outputs = self._truth().ravel(), self.outputs.ravel()
+        shares, chances = calibration_curve(truth, outputs, n_bins=10, strategy="uniform")
         ax.plot([0, 1], [0, 1], "k--", alpha=0.7)
         ax.plot(chances, shares, "o-", color=BLUE)
         ax.set(xlabel="Predicted probability", ylabel="Share that came true", aspect="equal")
