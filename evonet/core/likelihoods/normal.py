@@ -80,7 +80,7 @@ class LogNormal(Normal):
     """log y = z + noise, as for lives and rates, whose noise is a share of their value."""
 
     name = "relative"
-    cost = 0.3  # with a smaller gain than this, the largest targets are usually predicted worse
+    cost = 0.5  # with a smaller gain than this, the largest targets are usually predicted worse
 
     @classmethod
     def of(cls, rows: Rows) -> Self:

@@ -3,8 +3,6 @@
 A new link starts with no weight, so the child begins as good as its parent.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evonet.core.draft import Draft
@@ -18,8 +16,7 @@ _TARGETS_PER_LINK = 5
 _SURE_GAIN = 2.5  # of a link that is added together with a better one
 _POOL = 16  # the sources that one batch of new units draws on
 _ALL_OUTPUTS_SHARE = 0.8  # of the links into one output, those that go to every output
-_ECHO_SHARE = 0.3  # of the new units, those that look the same way as an existing sum
-_GATED_SHARE = 0.15  # and those that are multiplied by an existing node
+_GATED_SHARE = 0.15  # of the new units, those that are multiplied by an existing node
 _MOST_FACTORS = 8
 _STEEPNESS = 6.0, 1.0, 0.15  # of a step, over the gap between the rows on either side
 
@@ -82,30 +79,23 @@ def add_product(parent: Parent, rng: np.random.Generator) -> Proposal | None:
 
 
 def add_unit(parent: Parent, rng: np.random.Generator) -> Proposal | None:
+    """A unit of a random kind, on one to three sources."""
     unit, kind = parent.random_target(rng), random_kind(parent, rng)
-    sums = [parent.draft.links[node] for node in (*parent.summing, unit) if node <= unit]
-    sums = [links for links in sums if len(links) > 2]
-    if sums and rng.random() < _ECHO_SHARE:
-        sources, weights = _echoes(pick(sums, rng), rng)
-    else:
-        sources, weights = _sparse_directions(parent, unit, rng)
-    if not len(sources):
+    if not len(sources := parent.random_sources(unit, _POOL, rng)):
         return None
+    ranks = rng.random((N_CANDIDATES, len(sources))).argsort(axis=1)
+    kept = ranks < np.resize([1, 1, 2, 3], (N_CANDIDATES, 1))
+    weights = rng.standard_normal(kept.shape) * kept / parent.deviations[sources]
     shapes = Shapes.random(parent, kind, weights @ parent.values[sources], rng)
-    lines, n_links = shapes.values, np.count_nonzero(weights, axis=1) + 1
+    lines, n_links = shapes.values, kept.sum(axis=1) + 1
     gates = [node for node in parent.used if node < unit]
-    gated = gates and "product" in parent.kinds and rng.random() < _GATED_SHARE
-    if gated:
+    if gated := gates and "product" in parent.kinds and rng.random() < _GATED_SHARE:
         gates = [pick(gates, rng) for _ in lines]
         lines, n_links = lines * parent.values[gates], n_links + 1
     promises = parent.gains(unit, lines) - LINK_COST * n_links
     best, draft = int(promises.argmax()), parent.draft.copy()
-    chosen = np.flatnonzero(weights[best])
-    if not len(chosen):  # the sum that it echoes has no weights yet
-        return None
-    links = shapes.links(
-        best, dict(zip(sources[chosen].tolist(), weights[best, chosen].tolist(), strict=True))
-    )
+    direction = zip(sources[kept[best]].tolist(), weights[best, kept[best]].tolist(), strict=True)
+    links = shapes.links(best, dict(direction))
     if kind == "exp" and abs(links[BIAS]) < 1:  # the weight that leaves the unit does the same
         del links[BIAS]
     node = draft.add_unit(kind, links)
@@ -159,23 +149,3 @@ def add_step(parent: Parent, rng: np.random.Generator) -> Proposal | None:
         return None
     node = draft.add_unit("tanh", {BIAS: -gain * float(middles[best]), source: gain})
     return Proposal(attach(draft, node, unit, rng), promises[best])
-
-
-def _sparse_directions(
-    parent: Parent, unit: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Some sources, and rows of weights on one to three of them."""
-    sources = parent.random_sources(unit, _POOL, rng)
-    ranks = rng.random((N_CANDIDATES, len(sources))).argsort(axis=1)
-    counts: Sequence[int] = (1, 1, 2, 3)
-    kept = ranks < np.resize(counts, (N_CANDIDATES, 1))
-    return sources, rng.standard_normal(kept.shape) * kept / parent.deviations[sources]
-
-
-def _echoes(links: dict[int, float], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """An existing sum's sources, and rows of weights that are loosely like its own."""
-    sources = [source for source in links if source != BIAS]
-    weights = rng.normal(1, 0.5, (N_CANDIDATES, len(sources))) * [links[s] for s in sources]
-    draws = rng.random(weights.shape)
-    kept = draws <= np.maximum(draws.min(axis=1, keepdims=True), min(0.8, 5 / len(sources)))
-    return np.array(sources), weights * kept

@@ -18,7 +18,6 @@ from evonet.evolve.graph.space import GraphSpace
 from evonet.evolve.individual import Individual, ranked
 
 CROSSOVER_PROB = 0.1
-_OPEN_GENERATIONS = 2  # in which every lineage has a child
 _ROWS_FOR_THREADS = 4500
 _HORIZON = 25  # children, over which a lineage is expected to keep its pace
 _MEMORY = 0.9  # of the pace, from one child to the next
@@ -62,7 +61,7 @@ def select(individuals: list[Individual], k: int, *, space: GraphSpace) -> list[
     parents = []
     for turn in range(k):
         rank = min(range(len(heads)), key=staleness if turn % 2 else outlook)
-        if 0 < space.generation <= _OPEN_GENERATIONS:
+        if space.generation == 1:  # every founder has a child
             rank = turn % len(heads)
         records[rank].pending += 1
         parents.append(heads[rank])
@@ -100,11 +99,7 @@ def _generate(toolbox: base.Toolbox, crossover_prob: float | None) -> list[Indiv
     if not space.population:
         return toolbox.population(n=space.population_size)
     survivors = _heads(space.population)
-    count = (
-        len(survivors)
-        if space.generation <= _OPEN_GENERATIONS
-        else n_children(space.problem.n_rows)
-    )
+    count = len(survivors) if space.generation <= 1 else n_children(space.problem.n_rows)
     parents = selected(toolbox, survivors, count)
     children = list(map(toolbox.clone, parents))
     for index in np.flatnonzero(space.rng.random(count) < (crossover_prob or 0)).tolist():

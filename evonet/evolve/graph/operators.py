@@ -24,8 +24,6 @@ MUTATIONS: dict[Callable[[Parent, np.random.Generator], Proposal | None], float]
     pruning.drop_node: 1.5,
     reshaping.change_kind: 2,
     reshaping.rewire: 2,
-    reshaping.steepen: 2,
-    reshaping.deepen: 0.6,
     reshaping.change_likelihood: 0.6,
 }
 _LEAST_PROMISE = -1.0  # in nats; refinement often finds more than screening foresees

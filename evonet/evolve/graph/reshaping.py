@@ -1,17 +1,13 @@
 """Mutations that put one part of a graph in another's place. The child starts near its parent."""
 
-import math
-
 import numpy as np
 
 from evonet.core.structure import BIAS
-from evonet.evolve.graph.screening import N_CANDIDATES, Parent, Proposal, pick
+from evonet.evolve.graph.screening import N_CANDIDATES, Parent, Proposal, moments, pick
 from evonet.evolve.graph.shapes import Shapes, random_kind
 
 _LEAST_CORRELATION = 0.5  # of a source that may replace another
 _MOST_REPLACEMENTS = 4
-_SATURATED = 0.9  # the mean size of a tanh that is nearly a step already
-_STEEPNESS = 6.0  # over the gap between the rows on either side of the edge
 
 
 def change_kind(parent: Parent, rng: np.random.Generator) -> Proposal | None:
@@ -21,46 +17,13 @@ def change_kind(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     unit, kind = pick(parent.summing, rng), random_kind(parent, rng)
     if kind == parent.draft.kinds[unit] or not parent.tries("kind", unit, kind):
         return None
-    links, gain, offset = _imitation(parent, unit, kind, parent.values[unit], parent.shares, rng)
-    draft = parent.draft.copy()
-    draft.kinds[unit], draft.links[unit] = kind, links
-    draft.replace(unit, unit, gain, offset)
-    return Proposal(draft, 0.0)
-
-
-def deepen(parent: Parent, rng: np.random.Generator) -> Proposal | None:
-    """Pass a sum through a new unit. On an output, an exp unit is a target on a log scale."""
-    unit, kind = parent.random_target(rng), random_kind(parent, rng)
-    if len(parent.draft.links[unit]) < 3 or not parent.tries("deepen", unit, kind):
-        return None
-    curvature = parent.curvature(unit)
-    curvature += 0.01 * curvature.sum() * parent.shares + 1e-300
-    wanted = parent.sums(unit) - parent.slope(unit) / curvature  # a Newton step for each row
-    links, gain, offset = _imitation(parent, unit, kind, wanted, curvature / curvature.sum(), rng)
-    draft = parent.draft.copy()
-    draft.links[unit] = {BIAS: offset, draft.add_unit(kind, links): gain}
-    return Proposal(draft, 0.0)
-
-
-def steepen(parent: Parent, rng: np.random.Generator) -> Proposal | None:
-    """Make a tanh unit a steep step in its main source. Its other links may only have stood in."""
-    units = [unit for unit in parent.summing if parent.draft.kinds[unit] == "tanh"]
-    if not units or not parent.tries("steepen", unit := pick(units, rng)):
-        return None
-    links, signs = parent.draft.links[unit], np.sign(parent.values[unit])
-    sources, weights = np.array([*links]), np.array([*links.values()])
-    source = int(sources.take(np.argmax(np.abs(weights * parent.deviations.take(sources)))))
-    if np.abs(parent.values[unit]) @ parent.shares < _SATURATED or source == BIAS:
-        return None
-    # The edge stays where it parts the rows as the unit does now.
-    values = np.sort(parent.values[source, : parent.n_rows])
-    below = int(np.count_nonzero(signs[: parent.n_rows] * links[source] < 0))
-    low, high = values[max(below - 1, 0)], values[min(below, parent.n_rows - 1)]
-    gain = math.copysign(
-        _STEEPNESS / max(high - low, parent.deviations[source] / parent.n_rows), links[source]
-    )
-    draft = parent.draft.copy()
-    draft.links[unit] = {BIAS: -gain * float(low + high) / 2, source: gain}
+    shapes = Shapes.random(parent, kind, np.tile(parent.sums(unit), (N_CANDIDATES, 1)), rng)
+    means, deviations = moments(shapes.values, parent.shares)
+    covariances = shapes.values @ (parent.shares * (parent.values[unit] - parent.means[unit]))
+    best = int(np.abs(covariances / deviations).argmax())
+    gain, draft = float(covariances[best] / deviations[best] ** 2), parent.draft.copy()
+    draft.kinds[unit], draft.links[unit] = kind, shapes.links(best, draft.links[unit])
+    draft.replace(unit, unit, gain, float(parent.means[unit] - gain * means[best]))
     return Proposal(draft, 0.0)
 
 
@@ -99,21 +62,3 @@ def change_likelihood(parent: Parent, rng: np.random.Generator) -> Proposal | No
     draft.links[output] = {source: gain * w for source, w in draft.links[output].items()}
     draft.add_weight(BIAS, output, centre - gain * parent.means[output])
     return Proposal(draft, 0.0, new)
-
-
-def _imitation(
-    parent: Parent,
-    unit: int,
-    kind: str,
-    wanted: np.ndarray,
-    shares: np.ndarray,
-    rng: np.random.Generator,
-) -> tuple[dict[int, float], float, float]:
-    """The links of a new unit on this unit's sum, such that offset + gain·value is as wanted."""
-    shapes = Shapes.random(parent, kind, np.tile(parent.sums(unit), (N_CANDIDATES, 1)), rng)
-    means, mean = shapes.values @ shares, wanted @ shares
-    covariances = shapes.values @ (shares * (wanted - mean))
-    gains = covariances / np.maximum(np.square(shapes.values) @ shares - means**2, 1e-9)
-    best = int((gains * covariances).argmax())
-    gain = float(gains[best])
-    return shapes.links(best, parent.draft.links[unit]), gain, float(mean - gain * means[best])

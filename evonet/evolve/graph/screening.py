@@ -12,7 +12,7 @@ from evonet.core.objective import link_lines
 from evonet.core.posterior import ExactPosterior
 from evonet.evolve.problem import Problem
 
-N_CANDIDATES = 40  # screening this many costs about as much as one step of refinement
+N_CANDIDATES = 28  # screening this many costs about as much as one step of refinement
 _OUTPUT_SHARE = 0.35  # of the changes, where there are hidden units to change instead
 _FAVOUR = 3.0  # for a node that is in use, over one that is not
 _LEAST_DEVIATION = 1e-6
