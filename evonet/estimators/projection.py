@@ -26,11 +26,12 @@ from evonet.evolve.graph.founders import Plans
 from evonet.evolve.problem import Problem
 
 _MOST_CENTRES = 2048
-_N_MADE_UP, _N_CHECKS, _NEIGHBOURS = 3000, 1000, 10
+_N_MADE_UP, _N_CHECKS, _NEIGHBOURS = 24_000, 1000, 10
+_KEPT_SHARE, _LEAST_DOUBT = 0.25, 0.15  # of the rows; and of the mean doubt
 _FEW_LEVELS = 12  # an input with no more keeps to its own values
-_ROW_WEIGHT = 3.0  # of a probability, against a label
-_LAYERS = 12, 48  # the units of each student
-_STEPS = 60
+_ROW_WEIGHT = 2.0  # of a probability, against a label
+_STUDENTS = (12, "tanh"), (48, "gaussian")  # each is one dense layer
+_STEPS = 90
 _STANDARD_ERRORS = 0.5  # by which a shorter network may be worse than the best
 _LEAST_GAIN = 0.03  # of the log-loss; a smaller one is not worth a longer formula
 
@@ -54,7 +55,7 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
         return fit
 
     real = problem.rows.inputs[: 2 * _MOST_CENTRES]
-    X = np.vstack([_made_up(real, blend.radial, max(_N_MADE_UP, len(real)) + _N_CHECKS, rng), real])
+    X = np.vstack([_made_up(real, blend.radial, _N_CHECKS + _N_MADE_UP, rng), real])
     chances = Predictor([fit], None, blend).outputs(X)
 
     def divergence(network: Network) -> float:
@@ -62,8 +63,7 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
         outputs = fit.finished(network.predict(X[:_N_CHECKS]))
         return float(rel_entr(chances[:_N_CHECKS], outputs).sum()) + 1e-12
 
-    targets, weights = chances[:, -problem.n_outputs :], np.full(len(X), _ROW_WEIGHT)
-    lessons = problem.revised(rows=Rows(X, targets, weights).take(slice(_N_CHECKS, None)))
+    lessons = _lessons(problem, X[_N_CHECKS:], chances[_N_CHECKS:], rng)
     winner, whole_way = next(one for one in fit.formulas if one.chosen), divergence(fit.network)
     candidates = [winner._replace(chosen=False)]
     for structure, start in students:
@@ -88,11 +88,22 @@ def _made_up(X: np.ndarray, layer: RadialLayer, count: int, rng: np.random.Gener
     return (X[starts] + shares * (ends - X[starts])).clip(X.min(axis=0), X.max(axis=0))
 
 
+def _lessons(
+    problem: Problem, X: np.ndarray, chances: np.ndarray, rng: np.random.Generator
+) -> Problem:
+    """Rows near a border teach the most, so more of them are kept. Weights undo half of that."""
+    doubt = np.sqrt(1 - np.square(chances).sum(axis=1))
+    doubt += _LEAST_DOUBT * doubt.mean()
+    rates = np.minimum(_KEPT_SHARE * doubt / doubt.mean(), 1)
+    rows = Rows(X, chances[:, -problem.n_outputs :], _ROW_WEIGHT / np.sqrt(rates))
+    return problem.revised(rows=rows.take(np.flatnonzero(rng.random(len(X)) < rates)))
+
+
 def _students(problem: Problem, rng: np.random.Generator) -> Iterator[tuple[Structure, np.ndarray]]:
     plans = Plans(problem)
-    for size in _LAYERS:
+    for size, kind in _STUDENTS:
         plans.draft = Draft(len(problem.input_scaling.centre))
-        units = [plans.unit([BIAS, *plans.logs]) for _ in range(size)]
+        units = [plans.unit([BIAS, *plans.logs], kind) for _ in range(size)]
         for _ in range(problem.n_outputs):
             plans.draft.add_output(dict.fromkeys([BIAS, *units], 0.0))
         structure, _ = plans.draft.finish()

@@ -138,17 +138,17 @@ class Plans:
     def soft_layer(self) -> list[int] | None:
         """For an ensemble. Its units do not level off, so it errs in other places than tanh."""
         size = min(2 + self.problem.n_rows // _ROWS_PER_SOFT_UNIT, _SOFT_LAYER)
-        allowed = "softplus" in self.problem.bounds.kinds
-        return self._layer(size, self.logs, "softplus" if allowed else None)
+        return self._layer(size, self.logs, "softplus")
 
     def small_layer(self) -> list[int] | None:
         return self._layer(_SMALL_LAYER, self.columns)
 
-    def unit(self, sources: list[int], kind: str | None = None) -> int:
-        kind = kind or self.problem.bounds.kinds[0]
-        return self.draft.add_unit(kind, dict.fromkeys(sources, 0.0))
+    def unit(self, sources: list[int], kind: str = "tanh") -> int:
+        """Of this kind if the bounds allow it, and otherwise of their first."""
+        kinds = self.problem.bounds.kinds
+        return self.draft.add_unit(kind if kind in kinds else kinds[0], dict.fromkeys(sources, 0.0))
 
-    def _layer(self, size: int, sources: list[int], kind: str | None = None) -> list[int] | None:
+    def _layer(self, size: int, sources: list[int], kind: str = "tanh") -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
         if not 0 < size * len(sources) <= max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS):
             return None
