@@ -20,7 +20,7 @@ _MOST_WEIGHTS, _MOST_EXACT_WEIGHTS = 1000, 420  # to leave one row out; and for 
 _MOST_TRAINING_ROWS = 32_768
 _FOLD_STEPS = 36
 # The share of the description length that a search wins back by chance, as measured on new rows.
-_OPTIMISM, _CLASS_OPTIMISM = 1.0, 0.2
+_OPTIMISM, _CLASS_OPTIMISM = 1.3, 0.2
 
 
 class HeldOut(NamedTuple):

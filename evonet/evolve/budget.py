@@ -17,7 +17,7 @@ _STEP_OVERHEAD, _CHILD_OVERHEAD = 1.2e6, 8e6
 _LEAST_WORK = 8e9
 _WORK_PER_CELL, _SMALL_TABLE = 2e6, 20_000  # past so many cells, the work grows as their root
 _SEARCH_ROWS, _LONG_TABLE = 2048, 10_000  # past so many rows, the sample grows, but more slowly
-_LEAST_GAIN = 6e-3  # a graph can go on making smaller gains almost without end
+_LEAST_GAIN = 0.01  # a graph can go on making smaller gains almost without end
 # In children without a gain. A close fit can still gain a factor, and a noisy one a few percent.
 _PATIENCE, _MORE_PATIENCE = 10, 30
 # A label says less than a number does, so gains come more slowly and need more rows.
