@@ -100,14 +100,14 @@ def _with_archive(problem: Problem, outcome: Outcome, tested: Tested) -> Fit:
         structure, likelihood = posterior.objective.structure, posterior.hyper.likelihood
         sample = problem.sample(n_rows := posterior.objective.data.n_rows)
         scores, chance = posterior.left_out.T[:n_rows], optimism(sample, description_length)
-        rough = replace(fit, network=problem.network(posterior.weights, structure, likelihood))
         with np.errstate(all="ignore"):
-            error = Tested(rough, HeldOut(np.arange(n_rows), scores, chance)).error(sample.rows)[0]
-        if structure.n_weights == chosen.n_weights:
-            chosen = chosen._replace(error=float(error))
-        elif error < least:
             network = _finished(sample, structure, posterior.weights, likelihood)
-            others.append(Formula(network, least := float(error)))
+            held = HeldOut(np.arange(n_rows), scores, chance)
+            error = float(Tested(replace(fit, network=network), held).error(sample.rows)[0])
+        if structure.n_weights == chosen.n_weights:
+            chosen = chosen._replace(error=error)
+        elif error < least:
+            others.append(Formula(network, least := error))
     return fit.with_formulas(chosen, others)
 
 
