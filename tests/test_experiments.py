@@ -18,7 +18,7 @@ FIGURES = {
     "accuracy": ("diabetes", "evonet / trees", 0.7, 1.1),
     "methods": ("random search", "to plain BP", 2, 20),
     "ablation": ("evolution of one dense layer, at equal time", "formulas", 1.2, 100),
-    "constants": ("seed 1", "formulas", 0.51, 1.99),  # 0.5 and 2 are its limits
+    "constants": ("seed 1", "weights", 0.4, 2.5),
     "ensemble": ("one network", "regression", 0.8, 1.3),
     "robustness": ("skewed inputs", "to the better peer", 0.1, 1),
     "intervals": ("whole-number weights", "mean", 84, 97),

@@ -141,7 +141,7 @@ def test_requirements_take_categories_and_whole_numbers():
             ["r >= 5", "p >= 50", "p + q <= 40"],
             "meet 'p >= 50' together with 'p . q <= 40', within",
         ),
-        (["strength >= 90"], "'strength >= 90'.* nearest has 6"),
+        (["strength >= 900"], r"'strength >= 900'.* nearest has [\d.]+ against 900"),
         (["p + q + r == 120"], "keep a total.*--anywhere"),
     ],
 )

@@ -124,9 +124,9 @@ def test_a_saved_forecaster_takes_new_values_without_a_refit(tmp_path):
     assert np.array_equal(loaded.predict_interval(5), forecaster.predict_interval(5))
     formula = evonet.export(loaded, "text")
     path = loaded.update(y[-48:-24], X[-48:-24]).predict(24, X[-24:])
-    assert (path - y[-24:]).abs().mean(skipna=False) < 4 and evonet.export(
-        loaded, "text"
-    ) == formula
+    day_before = np.abs(y[-24:] - y[-48:-24].to_numpy()).mean()
+    assert (path - y[-24:]).abs().mean(skipna=False) < day_before
+    assert evonet.export(loaded, "text") == formula
 
 
 @pytest.mark.parametrize(
