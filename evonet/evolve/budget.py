@@ -20,6 +20,7 @@ _SEARCH_ROWS, _LONG_TABLE = 2048, 10_000  # past so many rows, the sample grows,
 _LEAST_GAIN = 0.01  # a graph can go on making smaller gains almost without end
 # In children without a gain. A close fit can still gain a factor, and a noisy one a few percent.
 _PATIENCE, _MORE_PATIENCE = 10, 30
+_CAPPED_PATIENCE = 250  # under max_weights a gain needs a swap, and few swaps succeed
 # A label says less than a number does, so gains come more slowly and need more rows.
 _CLASS_WORK, _CLASS_ROWS, _CLASS_PATIENCE = 2, 2, 2.0
 
@@ -53,10 +54,11 @@ def graph_budget(problem: Problem) -> Budget:
     if problem.classes is not None:
         work, n_rows, patience = _CLASS_WORK * work, _CLASS_ROWS * n_rows, _CLASS_PATIENCE
     patience /= n_children(min(n_rows, problem.n_rows))
+    capped = problem.bounds.most_weights < math.inf
     return Budget(
         n_founders(problem),
         10_000,
-        round(patience * _PATIENCE),
+        round(patience * (_CAPPED_PATIENCE if capped else _PATIENCE)),
         patience * _MORE_PATIENCE,
         work,
         n_rows,

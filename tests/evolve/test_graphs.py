@@ -74,6 +74,14 @@ def test_growth_adds_the_term_that_is_missing(mutation, term, units):
     assert list(best_of(mutation, parent)[0].units) == units
 
 
+def test_under_max_weights_a_new_link_takes_the_place_of_a_weak_one():
+    toolbox = toolbox_for(X, X[:, 0] + X[:, 2] + NOISE, max_weights=3)
+    parent = toolbox.space.parent(refined(toolbox, Unit("identity", (0, 1, 2))))
+    rng = np.random.default_rng(0)
+    swap = pruning.make_room(parent, growth.add_link(parent, rng), rng)
+    assert list(swap.draft.finish()[0].units) == [("identity", (0, 1, 3))]
+
+
 @pytest.mark.parametrize("mutation", [pruning.prune_link, pruning.prune_links, pruning.drop_node])
 def test_pruning_takes_idle_links_and_the_others_make_up_for_them(mutation):
     table = np.column_stack([X[:, 0], X[:, 0] + 0.01 * X[:, 1], X[:, 2:]])

@@ -67,7 +67,9 @@ def _mutate(
             proposals.append(proposal)
         proposals.sort(key=lambda proposal: proposal.promise)
         ready = proposals and (proposals[-1].promise > _LEAST_PROMISE or attempt >= _ATTEMPTS)
-        if ready and space.adopt(individual, parent, proposals.pop()):
+        if ready and space.adopt(
+            individual, parent, pruning.make_room(parent, proposals.pop(), rng)
+        ):
             return
 
 

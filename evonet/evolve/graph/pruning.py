@@ -49,6 +49,22 @@ def drop_node(parent: Parent, rng: np.random.Generator) -> Proposal | None:
     return None
 
 
+def make_room(parent: Parent, proposal: Proposal, rng: np.random.Generator) -> Proposal:
+    """Under ``max_weights``, new links take the places of some that would be missed little."""
+    structure, draft, most = parent.structure, proposal.draft, parent.problem.bounds.most_weights
+    if most == np.inf:
+        return proposal
+    costs = np.where(_needed(parent), np.inf, _costs(parent))
+    for place in np.argsort(costs * rng.lognormal(size=len(costs))).tolist():
+        if costs[place] == np.inf or draft.finish()[0].n_weights <= most:
+            break
+        source = int(structure.link_sources[place])
+        unit = structure.first_unit + int(structure.link_units[place])
+        if source in draft.links[unit] and draft.links[unit].keys() - {BIAS, source}:
+            draft.move_link(source, unit, None, 0.0, float(parent.means[source]))
+    return proposal
+
+
 def _costs(parent: Parent) -> np.ndarray:
     return parent.posterior.weights**2 / (2 * parent.posterior.variances)
 
