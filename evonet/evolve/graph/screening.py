@@ -15,6 +15,7 @@ from evonet.evolve.problem import Problem
 N_CANDIDATES = 28  # screening this many costs about as much as one step of refinement
 _OUTPUT_SHARE = 0.35  # of the changes, where there are hidden units to change instead
 _FAVOUR = 3.0  # for a node that is in use, over one that is not
+_COLUMNS_PER_FAVOUR = 25  # or among thousands of inputs, those in use would never be drawn
 _LEAST_DEVIATION = 1e-6
 
 
@@ -55,7 +56,9 @@ class Parent:
         self.used = [*(self.structure.used_inputs + 1).tolist(), *hidden]
         self.summing = [node for node in hidden if self.draft.kinds[node] != "product"]
         self.tried: set[Hashable] = set()
-        self._disfavour = np.full(len(self.values), _FAVOUR)
+        self._disfavour = np.full(
+            len(self.values), max(_FAVOUR, self.n_columns / _COLUMNS_PER_FAVOUR)
+        )
         self._disfavour[self.used] = 1
         self._disfavour[self.deviations <= _LEAST_DEVIATION] = np.inf
         # The whitened gradient that is left. Refinement would remove it without any new link.
