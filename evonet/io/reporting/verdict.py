@@ -131,7 +131,10 @@ class _Judge:
         elif estimator.n_weights_ == estimator.max_weights:
             advice.append("The formula is as long as you allowed. A longer one may do better.")
         if len(self.model.networks) == 1:
-            advice.append("If accuracy matters more than a short formula, try --ensemble 8.")
+            advice.append(
+                "If accuracy matters more than a short formula, and the model's file may hold the "
+                "training rows, try --ensemble 8 --with-rows."
+            )
         if len(np.unique(self.groups)) < _FEW_ROWS:
             advice.append("With so few independent rows these figures are rough; more would help.")
         return [*advice, "Check the rows with the largest errors for mistakes."]
