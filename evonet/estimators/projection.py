@@ -27,6 +27,7 @@ from evonet.evolve.problem import Problem
 
 _MOST_CENTRES = 2048
 _N_MADE_UP, _N_CHECKS, _NEIGHBOURS = 24_000, 1000, 10
+_MOST_CELLS = 2**23  # of the made-up rows, so that a wide table does not fill the memory
 _KEPT_SHARE, _LEAST_DOUBT = 0.25, 0.15  # of the rows; and of the mean doubt
 _FEW_LEVELS = 12  # an input with no more keeps to its own values
 _ROW_WEIGHT = 2.0  # of a probability, against a label
@@ -55,7 +56,8 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
         return fit
 
     real = problem.rows.inputs[: 2 * _MOST_CENTRES]
-    X = np.vstack([_made_up(real, blend.radial, _N_CHECKS + _N_MADE_UP, rng), real])
+    count = _N_CHECKS + min(_N_MADE_UP, _MOST_CELLS // problem.n_inputs)
+    X = np.vstack([_made_up(real, blend.radial, count, rng), real])
     chances = Predictor([fit], None, blend).outputs(X)
 
     def divergence(network: Network) -> float:

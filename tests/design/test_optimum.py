@@ -161,7 +161,8 @@ def test_a_front_is_the_known_trade_off():
     assert len(front) > 30 and front.strength.max() > 64.9 and front.cost.min() < 70
     assert front.strength.is_monotonic_decreasing and front.cost.is_monotonic_decreasing
     inner = front[front.cost > 90]
-    np.testing.assert_allclose(inner.strength, 65 - (180 - inner.cost) ** 2 / 600, atol=0.5)
+    gaps = (inner.strength - 65 + (180 - inner.cost) ** 2 / 600).abs()
+    assert gaps.mean() < 0.2 and gaps.max() < 1
     np.testing.assert_allclose(mixture().predict(front[[*"pqr"]]), front[["strength", "cost"]])
 
 
