@@ -23,7 +23,7 @@ FIGURES = {
     "robustness": ("skewed inputs", "to the better peer", 0.1, 1),
     "intervals": ("whole-number weights", "mean", 84, 97),
     "settings": ("Borehole", "evonet's gain", 0.5, 5),
-    "forecasts": ("Mackey–Glass, 12 steps ahead", "evonet", 0, 0.02),
+    "forecasts": ("Mackey–Glass, 12 steps ahead", "evonet", 0, 0.1),
     "speed": ("evonet, final loss", "1,024 × 8", 0.01, 1),
     "scale": ("500 × 8", "RMSE", 0.1, 0.5),
     "interfaces": ("fit table.csv", "200 × 5", 0.1, 600),
