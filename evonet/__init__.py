@@ -1,5 +1,6 @@
 """Small neural networks trained by evolution, as scikit-learn estimators on DEAP toolboxes."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -36,3 +37,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return sorted([*__all__, "__version__"])
+
+
+if "pdoc" in sys.modules:  # it reads a module's dictionary, and never calls __getattr__
+    globals().update({name: __getattr__(name) for name in __all__})
