@@ -11,6 +11,8 @@ from experiments.setting import Setting
 STUDIES = ["fatigue", "mine", "timber", "ant_colony", "learning_rate"]
 BENCHMARKS = [
     "formulas",
+    "designs",
+    "laboratories",
     "accuracy",
     "methods",
     "ablation",

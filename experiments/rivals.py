@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from evonet.estimators import ESTIMATORS
 
@@ -23,6 +23,28 @@ def kriging(n_inputs: int) -> Any:
     kernel = ConstantKernel() * Matern(np.ones(n_inputs), nu=2.5) + WhiteKernel(1e-2, (1e-8, 10))
     process = GaussianProcessRegressor(kernel, normalize_y=True, random_state=0)
     return make_pipeline(StandardScaler(), process)
+
+
+class BoTorch:
+    """Its ``SingleTaskGP`` at the defaults, on inputs that are scaled to [0, 1]."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> None:
+        import torch
+        from botorch.fit import fit_gpytorch_mll
+        from botorch.models import SingleTaskGP
+        from gpytorch.mlls import ExactMarginalLogLikelihood
+
+        torch.set_num_threads(1)
+        self.scaler = MinMaxScaler().fit(X)
+        inputs, targets = self.scaler.transform(X), y[:, None].astype(float)
+        self.process = SingleTaskGP(torch.tensor(inputs), torch.tensor(targets))
+        fit_gpytorch_mll(ExactMarginalLogLikelihood(self.process.likelihood, self.process))
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        import torch
+
+        posterior = self.process.posterior(torch.tensor(self.scaler.transform(X)))
+        return posterior.mean.detach().numpy().ravel()
 
 
 def operon() -> Any:

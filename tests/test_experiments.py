@@ -15,6 +15,8 @@ FIGURES = {
     "ant_colony": ("iris", "ACO+LMBP", 0, 10),
     "learning_rate": ("fixed 2", "median", 50, 150),
     "formulas": ("geometric mean", "RMSE / kriging", 0.01, 1),
+    "designs": ("full quadratic", "RMSE / quadratic", 0.8, 1.3),
+    "laboratories": ("diabetes", "both", 0.7, 1.2),
     "accuracy": ("diabetes", "evonet / trees", 0.7, 1.1),
     "methods": ("random search", "to plain BP", 2, 20),
     "ablation": ("evolution of one dense layer, at equal time", "formulas", 1.2, 100),

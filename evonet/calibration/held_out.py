@@ -1,5 +1,6 @@
 """What a trained network would have scored on rows that it had not seen."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from evonet.core.refiners import LM, Descent
 from evonet.core.rows import Rows
 from evonet.evolve.config import Config, Outcome
 from evonet.evolve.problem import Problem
-from evonet.evolve.search import evolve
 
 MOST_ROWS = 4096  # to assess
 _MOST_JACOBIAN = 2**24  # outputs × units × rows
@@ -21,6 +21,10 @@ _MOST_TRAINING_ROWS = 32_768
 _FOLD_STEPS = 36
 # The share of the description length that a search wins back by chance, as measured on new rows.
 _OPTIMISM, _CLASS_OPTIMISM = 1.3, 0.2
+_UNCHOSEN = 3.0  # the nats that any formula costs, however little choice there was
+
+
+type Search = Callable[[Problem, Config, np.random.Generator], Outcome]
 
 
 class HeldOut(NamedTuple):
@@ -29,28 +33,31 @@ class HeldOut(NamedTuple):
     optimism: float  # in nats for each row: how much better these scores are than those of new rows
     clusters: np.ndarray | None = None  # a number for each row; those of one number err together
     folds: list[Fold] = []  # that they were held out in; none if each was left out alone
+    by_leverage: bool = False  # whether each residual is the fit's own, over 1 − its leverage
 
 
 def held_out(
-    problem: Problem, config: Config, outcome: Outcome, rng: np.random.Generator
+    problem: Problem, config: Config, outcome: Outcome, rng: np.random.Generator, search: Search
 ) -> HeldOut:
     """By leaving out each row; or each fold, where rows depend on each other or the user asks."""
     structure, groups = outcome.best.structure, problem.rows.groups
     count = len(np.unique(problem.rows.group_numbers)) if problem.replicated else None
     chance = optimism(problem, outcome.description_length, count)
-    asked = isinstance(config.calibration, int) or (groups is not None and config.calibration)
+    grouped = groups is not None and outcome.left_out is None
+    asked = isinstance(config.calibration, int) or (grouped and config.calibration)
     large = structure.n_weights > _MOST_WEIGHTS and problem.n_rows >= N_FOLDS
     if not (asked or large) or (asked and outcome.log.stop_reason == "interrupt"):
-        scores = _left_out(problem, outcome)
+        scores, chance = outcome.left_out or (_left_out(problem, outcome), chance)
         rows = np.arange(len(scores))
-        return HeldOut(rows, scores, chance, groups if groups is None else groups[rows])
+        clusters = groups if groups is None else groups[rows]
+        return HeldOut(rows, scores, chance, clusters, by_leverage=outcome.left_out is None)
 
     n_folds = config.calibration if isinstance(config.calibration, int) else None
     folds = _folds(problem, n_folds or N_FOLDS)
     if not asked:  # half as many rows will do, where the refits are slow
         folds = folds[: -(-MOST_ROWS // 2 // len(folds[0].test))]
     if n_folds:
-        scores, chance = _searched_again(problem, config, outcome, folds, rng), 0.0
+        scores, chance = _searched_again(problem, config, outcome, folds, rng, search), 0.0
     else:
         scores = np.vstack([_refitted(problem, outcome, fold, rng) for fold in folds])
     rows = np.concatenate([fold.test for fold in folds])
@@ -63,7 +70,12 @@ def held_out(
 def optimism(problem: Problem, description_length: float, count: float | None = None) -> float:
     """The rows have helped to choose the structure: the more so, the longer its description."""
     share = _OPTIMISM if problem.loss == "squared_error" else _CLASS_OPTIMISM
-    return min(share * description_length / (count or problem.rows.sample_weight.sum()), 1.0)
+    return min(
+        share
+        * max(description_length - _UNCHOSEN, 0)
+        / (count or problem.rows.sample_weight.sum()),
+        1.0,
+    )
 
 
 def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.ndarray:
@@ -128,7 +140,12 @@ def _refitted(
 
 
 def _searched_again(
-    problem: Problem, config: Config, outcome: Outcome, folds: list[Fold], rng: np.random.Generator
+    problem: Problem,
+    config: Config,
+    outcome: Outcome,
+    folds: list[Fold],
+    rng: np.random.Generator,
+    search: Search,
 ) -> np.ndarray:
     budget, kind = config.stated_budget, type(outcome.hyper.likelihood)
     if config.callback:  # it may be what ends a search
@@ -137,7 +154,7 @@ def _searched_again(
     likelihoods = [one for one in problem.likelihoods if type(one) is kind]
     for index, (train, test) in enumerate(folds):
         part = problem.revised(rows=problem.rows.take(train), likelihoods=likelihoods)
-        refit = evolve(part, quiet.with_share_of_time(1 / (len(folds) - index)), rng)
+        refit = search(part, quiet.with_share_of_time(1 / (len(folds) - index)), rng)
         if refit.log.stop_reason == "interrupt":
             raise KeyboardInterrupt
         network = part.network(refit.best.weights, refit.best.structure)

@@ -15,6 +15,7 @@ from evonet.core.network import Network
 from evonet.core.rows import Rows
 from evonet.core.structure import BIAS, Structure, Unit
 
+_MOST_LEVERAGE = 0.98
 _DRIFT = 0.5  # target deviations per input deviation, far outside the training range
 _MOST_FEATURES = 64  # that the noise may depend on; past this, only the network's own
 
@@ -55,7 +56,10 @@ def error_models(
         roots.append(axes / np.sqrt(np.maximum(eigenvalues, 0) + 1e-3 + 1e-12 * eigenvalues[-1]))
     X, actual, sample_weight, _ = rows.take(held.rows)
     values, features = network.values(X), np.arange(X.shape[1])
-    inflations = np.sqrt(1 + _leverage(network, values, roots))
+    leverages = _leverage(network, values, roots)
+    if held.by_leverage:  # a row's leverage is larger in the fit that has not seen it
+        leverages = leverages / (1 - np.minimum(leverages, _MOST_LEVERAGE))
+    inflations = np.sqrt(1 + leverages)
     # Every transform rises with its input, so the extremes stay the extremes.
     extremes = network.inputs.apply(np.stack([rows.inputs.min(axis=0), rows.inputs.max(axis=0)]))
     if len(features) > _MOST_FEATURES:

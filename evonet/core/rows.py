@@ -11,6 +11,8 @@ _COPIES_PER_ROW, _MOST_FROM_COPIES = 10, 100
 _TRUTH_TABLE = 40  # the rows that a shorter one counts as
 _ROWS_PER_SETTING, _MOST_SETTINGS, _MOST_ROWS = 1.25, 500, 4096
 LEAST_SETTINGS = 10  # a table with fewer is a list of its cases, and new rows will repeat them
+REPLICATED = 1.5  # rows for each setting
+MANY_SETTINGS = 20  # a smaller design needs its replicates to measure the noise
 _CHUNK_CELLS = 2**16
 
 
@@ -98,6 +100,8 @@ class Rows(NamedTuple):
         first = self.inputs[:_MOST_ROWS]
         count = len(np.unique(row_hashes(first)))
         if not LEAST_SETTINGS <= count <= min(_MOST_SETTINGS, (len(first) - 1) / _ROWS_PER_SETTING):
+            return None
+        if count < MANY_SETTINGS and len(first) < REPLICATED * count:  # a design with centre runs
             return None
         return np.unique(row_hashes(self.inputs), return_inverse=True)[1]
 

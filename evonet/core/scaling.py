@@ -52,6 +52,16 @@ class Step(Transform, tag="step"):
         return above(values, self.threshold)
 
 
+class Ramp(Transform, tag="ramp"):
+    """From 0 at one level of x straight to 1 at the next, and level beyond them."""
+
+    start: float
+    end: float
+
+    def apply(self, values: Any) -> Any:
+        return minimum(maximum((values - self.start) / (self.end - self.start), 0), 1)
+
+
 class LogLink(Transform, tag="log link"):
     """log y, for a target that was positive in training."""
 
@@ -90,7 +100,7 @@ class WarpLink(Transform, tag="asinh link"):
         return self.origin + self.gain * self.width * plain
 
 
-type AnyTransform = Warp | Log | Step | LogLink | Rectifier | WarpLink
+type AnyTransform = Warp | Log | Step | Ramp | LogLink | Rectifier | WarpLink
 
 
 @dataclass(frozen=True, eq=False)

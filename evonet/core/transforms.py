@@ -1,12 +1,13 @@
 """The transforms of the inputs that a graph is offered. The search decides which it uses."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import ndtri
 
-from evonet.core.rows import Rows
-from evonet.core.scaling import AnyTransform, Log, Scaling, Step, Warp
+from evonet.core.rows import MANY_SETTINGS, REPLICATED, Rows, row_hashes
+from evonet.core.scaling import AnyTransform, Log, Ramp, Scaling, Step, Warp
 
 _MOST_ROWS = 4096  # to judge a column's shape by
 _MOST_INPUTS = 256  # past this, the choice among the inputs themselves is hard enough
@@ -18,12 +19,13 @@ _WIDTHS = np.array([3, 1, 0.3, 0.1, 0.03, 0.003])  # in typical deviations of th
 
 
 def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
-    """Add the logarithm of each positive input, a warp of each skewed one, and steps."""
+    """Add the logarithm of each positive input, a warp of each skewed one, and steps or ramps."""
     if len(scaling.centre) > _MOST_INPUTS:
         return scaling
     sample, least = rows.head(_MOST_ROWS), rows.inputs.min(axis=0)
     tails = _tailedness(scaling.apply(sample.inputs))
     extras: list[tuple[int, AnyTransform]] = []
+    factorial = _is_replicated_factorial(sample.inputs)
     for j, column in enumerate(sample.inputs.T):
         levels = np.unique(column)
         if len(levels) < 3:  # every transform of two values is a line
@@ -32,9 +34,19 @@ def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
             extras.append((j, Log(float(least[j] * _LOG_FLOOR))))
         elif tails[j] > _HEAVY_TAILS and (warp := _normalising_warp(column)):
             extras.append((j, warp))
-        if _LEAST_LEVELS <= len(levels) <= min(_MOST_LEVELS, len(column) / 8):
+        if factorial:
+            extras += [(j, Ramp(*pair)) for pair in pairwise(levels.tolist())]
+        elif _LEAST_LEVELS <= len(levels) <= min(_MOST_LEVELS, len(column) / 8):
             extras += [(j, Step(middle)) for middle in ((levels[1:] + levels[:-1]) / 2).tolist()]
     return scaling.extended(extras, sample.inputs, sample.sample_weight)
+
+
+def _is_replicated_factorial(X: np.ndarray) -> bool:
+    """Whether it has a few levels of several inputs, in every combination and more than once."""
+    if len(np.unique(row_hashes(X))) >= MANY_SETTINGS:
+        return False
+    n_levels = [len(np.unique(column)) for column in X.T]
+    return max(n_levels) < math.prod(n_levels) == len(np.unique(X, axis=0)) <= len(X) / REPLICATED
 
 
 def _tailedness(scaled: np.ndarray) -> np.ndarray:

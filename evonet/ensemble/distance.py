@@ -10,7 +10,7 @@ from scipy.linalg import lapack
 
 from evonet.core.kernels.radial import weigh_terms
 from evonet.core.rows import Rows
-from evonet.core.scaling import Scaling, Step
+from evonet.core.scaling import Log, Scaling, Warp
 from evonet.ensemble.radial import Distance
 
 _PLAIN, _BENT, _LEVEL = range(3)  # the kinds of feature
@@ -65,7 +65,7 @@ def _first_distance(
     bent = [
         index
         for index, transform in scaling.transforms.items()
-        if scaling.columns[index] in columns and not isinstance(transform, Step)
+        if scaling.columns[index] in columns and isinstance(transform, Log | Warp)
     ]
     gaps = {j: np.diff(np.unique(X[:, j])) / scaling.scale[j] for j in columns.tolist()}
     levelled = [j for j, steps in gaps.items() if 1 < len(steps) < _REPEATED * len(X)]

@@ -14,7 +14,7 @@ from evonet.calibration.folds import group_codes
 from evonet.checks import is_integer, require
 from evonet.core.layers import unscaled_layers
 from evonet.core.refiners import Refiner
-from evonet.core.scaling import Step
+from evonet.core.scaling import Log, Warp
 from evonet.core.threads import using_threads
 from evonet.estimators.fitting import fit_predictor
 from evonet.estimators.parameters import PARTS, make_config, make_problem, part
@@ -207,7 +207,7 @@ class EvoMLP(BaseEstimator):
         self.input_warps_ = {
             int(inputs.columns[index]): transform
             for index, transform in inputs.transforms.items()
-            if not isinstance(transform, Step)
+            if isinstance(transform, Log | Warp)
         }
         self.target_warps_, self.suspects_ = network.targets.transforms, fit.suspects
         self.noise_ = [model.likelihood for model in fit.error_models]

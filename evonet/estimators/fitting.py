@@ -11,14 +11,13 @@ from evonet.ensemble.blend import Blend
 from evonet.estimators.blending import blend_of
 from evonet.estimators.members import fit_members
 from evonet.estimators.predictor import Predictor
-from evonet.estimators.projection import projected
+from evonet.estimators.projection.classes import projected
 from evonet.estimators.results import Fit, Tested
 from evonet.estimators.single import fit_network
 from evonet.evolve.config import Config
 from evonet.evolve.problem import Problem
 
 _SEARCH_SHARE = 0.7  # of max_time, where a projection follows
-_USERS_REASONS = "interrupt", "callback", "target_loss"
 
 
 def fit_predictor(
@@ -46,8 +45,7 @@ def _single(
     share = _SEARCH_SHARE if projects else 1
     tested = fit_network(problem, config.with_share_of_time(share), rng, earlier)
     log = tested.fit.log
-    # A search that the user has ended, or ranked in a way of their own, has the last word.
-    if projects and len(tested.fit.formulas) > 1 and log.stop_reason not in _USERS_REASONS:
+    if projects and len(tested.fit.formulas) > 1 and not log.ended_by_user:
         try:
             return tested._replace(fit=projected(problem, config, tested, rng))
         except KeyboardInterrupt:

@@ -15,8 +15,9 @@ from evonet.core.rows import each_class
 from evonet.core.scaling import WarpLink
 from evonet.core.structure import Structure
 from evonet.estimators.joining import joined, shares_of, single_target
+from evonet.estimators.projection.targets import projected, projects
 from evonet.estimators.results import Fit, Formula, Tested
-from evonet.evolve.config import Config, Outcome, State
+from evonet.evolve.config import Config, Log, Outcome, State
 from evonet.evolve.problem import Problem
 from evonet.evolve.search import evolve
 
@@ -36,15 +37,33 @@ def fit_network(
         problem, past = resumed[0], (resumed[1], earlier.log)
         rng = np.random.default_rng([int(rng.integers(2**32)), len(earlier.log.history)])
     share = 0.5 if isinstance(config.calibration, int) else 1  # of max_time
-    outcome = evolve(problem, config.with_share_of_time(share), rng, past)
+    outcome = _search(problem, config.with_share_of_time(share), rng, past)
     try:
-        held = held_out(problem, config, outcome, rng)
+        held = held_out(problem, config, outcome, rng, _search)
     except KeyboardInterrupt:
         outcome.log.stop_reason = "interrupt"
-        held = held_out(problem, config._replace(calibration=None), outcome, rng)
+        held = held_out(problem, config._replace(calibration=None), outcome, rng, _search)
     tested = _calibrated(problem, config, outcome, held)
     fit = _with_archive(problem, outcome, tested)
     return Tested(replace(fit, skills=_skills(problem, outcome, tested)), tested.held)
+
+
+def _search(
+    problem: Problem,
+    config: Config,
+    rng: np.random.Generator,
+    past: tuple[State, Log] | None = None,
+) -> Outcome:
+    if not projects(problem, config):
+        return evolve(problem, config, rng, past)
+    outcome = evolve(problem, config.with_share_of_time(0.5), rng, past)
+    # A fitness of the user's own leaves no archive.
+    if len(outcome.archive) > 1 and not outcome.log.ended_by_user:
+        try:
+            return projected(problem, config, outcome, rng)
+        except KeyboardInterrupt:
+            outcome.log.stop_reason = "interrupt"
+    return outcome
 
 
 def _calibrated(problem: Problem, config: Config, outcome: Outcome, held: HeldOut) -> Tested:

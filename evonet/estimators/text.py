@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evonet.core.network import Network
-from evonet.core.scaling import Log, LogLink, Rectifier, Step, Warp, WarpLink
+from evonet.core.scaling import Log, LogLink, Ramp, Rectifier, Step, Warp, WarpLink
 from evonet.core.structure import BIAS, Unit
 from evonet.core.units import UNITS
 from evonet.estimators.precision import Precision, noise_of, rounded
@@ -133,6 +133,9 @@ class _Writer:
             text, base = f"log({text})", text
         elif isinstance(transform, Step):
             text = f"[{text} > {transform.threshold:.12g}]"
+        elif isinstance(transform, Ramp):
+            rise = _number(float(f"{transform.end - transform.start:.12g}"))
+            text = f"min(max({_less(text, transform.start)} / {rise}, 0), 1)"
         elif isinstance(transform, Warp):
             text = f"asinh({_less(text, transform.origin)} / {_number(transform.width)})"
         return _Node(text, 1 / inputs.scale[index], inputs.centre[index], base)

@@ -83,6 +83,16 @@ class Log:
     least_losses: dict[int, float] = field(default_factory=dict)  # by the number of hidden units
     attributes: dict[str, np.ndarray] = field(default_factory=dict)  # the algorithm's own results
 
+    @property
+    def ended_by_user(self) -> bool:
+        """Such a search has the last word, and no projection follows it."""
+        return self.stop_reason in ("interrupt", "callback", "target_loss")
+
+    def end_at(self, loss: float) -> None:
+        """With the loss of the result, which need not be the last that was refined."""
+        self.loss = loss
+        self.loss_curve += [loss] * (self.loss_curve[-1:] != [loss])
+
 
 class State(NamedTuple):
     """What a warm start goes on from."""
@@ -99,3 +109,5 @@ class Outcome(NamedTuple):
     archive: list[tuple[Posterior, float]]  # each graph in it, with its description length
     state: State
     log: Log
+    # For a best that was not fitted to the rows themselves: their left-out sums, and the optimism.
+    left_out: tuple[np.ndarray, float] | None = None

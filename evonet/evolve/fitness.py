@@ -9,7 +9,7 @@ from evonet.core.objective import TrainingSet
 from evonet.core.posterior import Posterior
 from evonet.core.structure import Structure
 
-_LEFT_OUT_SHARE = 0.4
+LEFT_OUT_SHARE = 0.4
 _ROWS_THAT_OUTVOTE = 40  # among fewer, a row that the others cannot predict may well be real
 _CLASS_CREDIT = 0.5  # for each determined weight: Laplace's method overcharges a classifier for it
 
@@ -24,7 +24,7 @@ def log_score(posterior: Posterior) -> float:
     data, score = posterior.objective.data, posterior.log_evidence
     if score > -math.inf and not posterior.hyper.likelihood.dependence:
         left_out = float(posterior.left_out_densities @ data.lines.sample_weight)
-        score += _LEFT_OUT_SHARE * (left_out - score)
+        score += LEFT_OUT_SHARE * (left_out - score)
         if data.n_rows >= _ROWS_THAT_OUTVOTE:
             score = min(score, left_out)
     return score if data.squared else score + _CLASS_CREDIT * posterior.n_determined

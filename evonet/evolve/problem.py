@@ -3,6 +3,7 @@
 import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -17,15 +18,16 @@ from evonet.core.likelihoods.dependence import GroupEffects, SerialCorrelation
 from evonet.core.likelihoods.normal import Normal
 from evonet.core.network import Network
 from evonet.core.objective import Objective, TrainingSet
-from evonet.core.rows import Rows, each_class
-from evonet.core.scaling import Scaling
+from evonet.core.rows import MANY_SETTINGS, Rows, each_class
+from evonet.core.scaling import Ramp, Scaling
 from evonet.core.structure import Structure
+from evonet.core.terms import Term, quadratic_terms
 from evonet.core.transforms import with_transforms
 from evonet.evolve.bounds import Bounds
 from evonet.limits import check_limit
 
 _OUTPUTS = {"squared_error": ["identity", "logistic"], "log_loss": ["logistic", "softmax"]}
-_LEAST_REPLICATED = 20  # settings; a smaller design needs its replicates to measure the noise
+_MOST_FACTORS, _ROWS_FOR_TERMS = 12, 256
 _ROWS_PER_GROUP = 1.2  # on average; with fewer, a group's offset is just noise
 
 
@@ -122,6 +124,21 @@ class Problem:
         """The scaled rows, under the first likelihood."""
         return self.data_under(self.likelihoods[0])
 
+    @cached_property
+    def surface_terms(self) -> list[Term]:
+        """Of the full quadratic in the table's own columns; none if those are many."""
+        table = self.data.rows.inputs[:_ROWS_FOR_TERMS, : self.n_inputs]
+        return quadratic_terms(table) if self.n_inputs <= _MOST_FACTORS else []
+
+    @cached_property
+    def cell_terms(self) -> list[Term]:
+        """Of a replicated factorial's cell means, with straight lines between them."""
+        scaling, X = self.input_scaling, self.rows.inputs
+        ramps = [k for k, form in scaling.transforms.items() if isinstance(form, Ramp)]
+        factors = np.flatnonzero(np.ptp(X, axis=0)).tolist() if ramps else []
+        choices = [[None, *([k for k in ramps if scaling.columns[k] == j] or [j])] for j in factors]
+        return [tuple(k for k in choice if k is not None) for choice in product(*choices)][1:]
+
     def data_under(self, likelihood: Likelihood, used: np.ndarray | None = None) -> TrainingSet:
         """With the targets on this likelihood's scale; and perhaps with only the inputs in use."""
         key = type(likelihood), None if used is None else used.tobytes()
@@ -136,6 +153,11 @@ class Problem:
         """One network's error on all the rows. Only the inputs that it uses are scaled for that."""
         used = None if structure.compact is structure else structure.used_inputs
         return Objective(self.data_under(likelihood, used), structure.compact, likelihood)
+
+    def likelihood_cost(self, likelihood: Likelihood) -> float:
+        """In nats. Each has a scale of the targets of its own, and this makes them comparable."""
+        stretches = likelihood.scaling.log_stretches(self.rows.targets)
+        return float((stretches + likelihood.cost) @ self.rows.sample_weight)
 
     def revised(self, **changes: Any) -> Problem:
         """The same problem with other ``rows``, ``likelihoods``, scaling or ``bounds``."""
@@ -212,7 +234,7 @@ class Problem:
         if self.rows.groups is None or self.alpha is not None:
             return None
         n_groups = len(np.unique(self.rows.groups))
-        if self.replicated and (n_groups < _LEAST_REPLICATED or self.classes is not None):
+        if self.replicated and (n_groups < MANY_SETTINGS or self.classes is not None):
             return None
         if 1 < n_groups < self.n_rows / _ROWS_PER_GROUP:
             return GroupEffects()

@@ -54,8 +54,7 @@ def evolve(
         hyper = descent.hyper if descent.hyper.learnt else None
         best, log.loss = Solution(best.structure, descent.weights, hyper), descent.loss
         log.loss_curve += descent.curve
-    if log.loss_curve[-1:] != [log.loss]:  # a shorter network was chosen, and needed no step
-        log.loss_curve.append(log.loss)
+    log.end_at(log.loss)
     if not log.loss < np.inf:
         raise ValueError("Every network overflowed; lower the learning rate or the mutation size.")
     log.attributes = config.algorithm.fitted_attributes(space)

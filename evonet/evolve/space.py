@@ -131,11 +131,8 @@ class Space(SearchState, ABC):
 
     @cached_property
     def _stretches(self) -> dict[type, float]:
-        _, targets, sample_weight, _ = self.problem.rows
-        costs = {
-            type(one): float((one.scaling.log_stretches(targets) + one.cost) @ sample_weight)
-            for one in self.problem.likelihoods
-        }
+        problem = self.problem
+        costs = {type(one): problem.likelihood_cost(one) for one in problem.likelihoods}
         first = next(iter(costs.values()))
         return {kind: cost - first for kind, cost in costs.items()}
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from evonet.core.scaling import Log, Step
+from evonet.core.scaling import Log, Ramp, Step
 from evonet.core.structure import BIAS, Structure
 from evonet.model import Model
 from evonet.plotting.display import BLUE, GREY, ORANGE, Display
@@ -95,6 +95,8 @@ class NetworkDisplay(Display):
         name, transform = literal(self.inputs[inputs.columns[index]]), inputs.transforms.get(index)
         if isinstance(transform, Step):
             return f"{name} > {transform.threshold:.6g}"
+        if isinstance(transform, Ramp):
+            return f"{name}, {transform.start:.6g} to {transform.end:.6g}"
         return f"{'log' if isinstance(transform, Log) else 'asinh'}({name})" if transform else name
 
 

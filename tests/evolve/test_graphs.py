@@ -17,7 +17,7 @@ from evonet.core.structure import Structure, Unit
 from evonet.evolve.graph import growth, pruning, reshaping
 from evonet.evolve.graph.cost import description_length
 from evonet.evolve.graph.operators import MUTATIONS
-from tests.samples import classes, random_data, reference_values, smooth
+from tests.samples import classes, reference_values, smooth
 
 X = np.random.default_rng(0).normal(size=(300, 4))
 NOISE = np.random.default_rng(1).normal(0, 0.1, 300)
@@ -142,9 +142,9 @@ def test_generations_keep_to_the_bounds(low, extra, most, seed):
 def test_naming_an_input_costs_more_among_many_and_naming_all_costs_little():
     def cost(n_inputs, n_used):
         structure = Structure(n_inputs, 1, [Unit("identity", tuple(range(n_used + 1)))])
-        return description_length(
-            structure, n_inputs, np.zeros(n_inputs), random_data(500, 1, 1, "log_loss", "logistic")
-        )
+        X = np.random.default_rng(0).normal(size=(500, n_inputs))
+        problem = Problem(X, X[:, 0] > 0, "classification", topology="graph")
+        return description_length(structure, problem, np.zeros(n_inputs))
 
     assert cost(1000, 0) == 0
     assert cost(1000, 1) - cost(10, 1) >= math.log(100) - 1e-9

@@ -2,7 +2,7 @@
 
 The search tries hundreds of links, and some of them will fit the noise. Naming a few sources out of
 many therefore costs the logarithm of the number of ways to do so. Naming all of them costs little,
-so a dense layer or a plain line can win.
+so a dense layer or a plain line can win; and so can a full quadratic, which a design is made for.
 """
 
 import math
@@ -37,7 +37,7 @@ class _Costs(NamedTuple):
 _SQUARED_ERROR = _Costs(3.0, 1.2, 0.0, 0.0, 0.5, 20.0)
 # A few well-chosen inputs can part a few rows by chance alone, which log-loss rewards richly.
 _LOG_LOSS = _Costs(2.5, 0.05, 1.5, 2.0, 1.2, 300.0)
-_STEP, _GROUP_LEVEL = 1.5, 30.0
+_STEP, _GROUP_LEVEL, _ORPHAN = 1.5, 30.0, 0.2
 _MOST_NAMING = 3.0  # or a handful of rows could never pay for any term
 
 
@@ -58,9 +58,42 @@ def input_costs(problem: Problem) -> np.ndarray:
     return costs
 
 
-def description_length(
-    structure: Structure, n_columns: int, surcharges: np.ndarray, data: TrainingSet
-) -> float:
+def description_length(structure: Structure, problem: Problem, surcharges: np.ndarray) -> float:
+    """In the shortest code that it has."""
+    if _is_cell_means(structure, problem):
+        return _SQUARED_ERROR.anything
+    as_graph = _as_graph(structure, problem.n_inputs, problem.data)
+    return min(as_graph, _as_surface(structure, problem)) + surcharges[structure.used_inputs].sum()
+
+
+def _is_cell_means(structure: Structure, problem: Problem) -> bool:
+    if structure.n_weights != len(problem.cell_terms) + 1 or not problem.cell_terms:
+        return False
+    products = {("product", tuple(sorted(j + 1 for j in term))) for term in problem.cell_terms}
+    used = {j for term in problem.cell_terms for j in term}
+    return {*structure.hidden} <= products and {*structure.used_inputs.tolist()} == used
+
+
+def _as_surface(structure: Structure, problem: Problem) -> float:
+    """As some of the full quadratic's terms, where each number of terms is as likely as another.
+
+    Its weights are linear and its terms are few, so chance wins no more than this pays for.
+    """
+    last, n_terms = problem.n_inputs, len(problem.surface_terms)
+    pairs = [fed for kind, fed in structure.hidden if kind == "product" and len(fed) == 2]
+    plain = len(pairs) == structure.n_hidden and all(b <= last for _, b in pairs)
+    used, count = structure.used_inputs, structure.n_weights - 1
+    if problem.classes is not None or not (plain and 0 < count <= n_terms and used[-1] < last):
+        return math.inf
+    # Weak heredity: an interaction is likelier where its main effects are in.
+    orphans = sum(len({a, b} - {*structure.outputs[0].sources}) for a, b in pairs if a != b)
+    # It may name its factors first, and then its terms among theirs.
+    n_theirs = max(sum({*term} <= {*used.tolist()} for term in problem.surface_terms), count)
+    names = min(_log_ways(n_terms, count), _choice(last, len(used)) + _log_ways(n_theirs, count))
+    return _SQUARED_ERROR.anything + names + _ORPHAN * orphans
+
+
+def _as_graph(structure: Structure, n_columns: int, data: TrainingSet) -> float:
     """The first ``n_columns`` inputs are the table's own, and the others are transforms."""
     costs, n_inputs = _SQUARED_ERROR if data.squared else _LOG_LOSS, structure.n_inputs
     used = structure.used_inputs.tolist()
@@ -74,7 +107,6 @@ def description_length(
     n_own = bisect_left(used, n_columns)
     names = _choice(n_columns, n_own) + _choice(n_inputs - n_columns, len(used) - n_own)
     cost = costs.anything * bool(used) + costs.unit * structure.n_hidden
-    cost += float(surcharges[used].sum())
     for kind, node, _, _, sources in structure.blocks:
         if node < structure.first_output:
             names += naming(

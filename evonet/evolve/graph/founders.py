@@ -1,7 +1,7 @@
 """The graphs that a search starts from: the models that an engineer would try first."""
 
 from collections.abc import Iterator
-from itertools import chain, combinations_with_replacement, cycle, islice
+from itertools import chain, cycle, islice
 
 import numpy as np
 
@@ -10,12 +10,13 @@ from evonet.core.likelihoods.base import Likelihood
 from evonet.core.likelihoods.normal import spans_decades
 from evonet.core.scaling import Log, LogLink, Warp
 from evonet.core.structure import BIAS, Structure
+from evonet.core.terms import Term, estimable
 from evonet.evolve.problem import Problem
 
 _N_USUAL = 6
 _SMALL_LAYER, _LAYER, _SOFT_LAYER, _BROAD_LAYER = 3, 10, 24, 32  # units
 _ROWS_PER_UNIT, _ROWS_PER_SOFT_UNIT, _ROWS_PER_BROAD_UNIT = 15, 30, 10  # a short table gets fewer
-_FEW_INPUTS, _MOST_DESIGNED_INPUTS = 3, 8  # for a quadratic, whose terms grow as their square
+_FEW_INPUTS = 3  # for a quadratic, whose terms grow as their square
 _WEIGHTS_PER_ROW, _FEW_WEIGHTS = 4, 1000  # past both, a layer is slow and learns only a line
 
 type Founder = tuple[Structure, np.ndarray, Likelihood]
@@ -116,13 +117,17 @@ class Plans:
 
     def quadratic(self) -> list[int] | None:
         """For a few inputs, or for as few rows as a designed experiment has."""
-        n = len(self.columns)
-        n_terms = (n + 1) * (n + 2) // 2
-        designed = n <= _MOST_DESIGNED_INPUTS and n_terms < self.problem.n_rows < 3 * n_terms
-        if "product" not in self.problem.bounds.kinds or not (n <= _FEW_INPUTS or designed):
+        problem, terms = self.problem, self.problem.surface_terms
+        designed = len(terms) < 2 * problem.n_rows < 6 * (len(terms) + 1)
+        few = len(self.columns) <= _FEW_INPUTS
+        if "product" not in problem.bounds.kinds or not (terms and (few or designed)):
             return None
-        pairs = combinations_with_replacement(self.columns, 2)
-        return self.line() + [self.draft.add_product(pair) for pair in pairs]
+        return self._polynomial(estimable(problem.data.rows.inputs[: 6 * len(terms)], terms))
+
+    def cell_means(self) -> list[int] | None:
+        """It fits each setting of a replicated factorial, and invents nothing between them."""
+        applies = self.problem.cell_terms and "product" in self.problem.bounds.kinds
+        return self._polynomial(self.problem.cell_terms) if applies else None
 
     def layer(self) -> list[int] | None:
         size = min(max(_LAYER, self.problem.n_outputs), 2 + self.problem.n_rows // _ROWS_PER_UNIT)
@@ -148,6 +153,10 @@ class Plans:
         kinds = self.problem.bounds.kinds
         return self.draft.add_unit(kind if kind in kinds else kinds[0], dict.fromkeys(sources, 0.0))
 
+    def _polynomial(self, terms: list[Term]) -> list[int]:
+        nodes = [[j + 1 for j in term] for term in terms]
+        return [BIAS, *(self.draft.add_product(f) if len(f) > 1 else f[0] for f in nodes)]
+
     def _layer(self, size: int, sources: list[int], kind: str = "tanh") -> list[int] | None:
         size = min(size, self.problem.bounds.sizes[1])
         if not 0 < size * len(sources) <= max(_WEIGHTS_PER_ROW * self.problem.n_rows, _FEW_WEIGHTS):
@@ -157,6 +166,6 @@ class Plans:
 
 # A population takes the first that apply.
 PLANS = [
-    "layer", "line", "constant", "power_law", "broad_layer", "quadratic", "line_in_logs",
-    "constant", "small_layer",
+    "layer", "line", "constant", "power_law", "broad_layer", "quadratic", "cell_means",
+    "line_in_logs", "constant", "small_layer",
 ]  # fmt: skip

@@ -116,6 +116,5 @@ class GraphSpace(Space):
 
     @cached_property
     def _cost(self) -> Any:
-        problem = self.problem
-        table = problem.n_inputs, input_costs(problem), problem.data
-        return lru_cache(4 * _REMEMBERED)(lambda structure: description_length(structure, *table))
+        problem, surcharges = self.problem, input_costs(self.problem)
+        return lru_cache(4 * _REMEMBERED)(lambda one: description_length(one, problem, surcharges))

@@ -1,8 +1,7 @@
-"""Projection: a network learns from a better model, on many more rows than were measured.
+"""Projection for classes. A label says little, so a search on labels alone stops short.
 
-A label says little, so a search on labels alone stops short. The *reference* is the winner,
-blended with a radial layer. It predicts better, but it holds the rows and has no formula. Networks
-of several lengths are fitted to its probabilities on made-up rows (Piironen and Vehtari 2017).
+The reference is the winner, blended with a radial layer. Networks of several lengths are fitted to
+its probabilities.
 """
 
 from collections.abc import Iterator
@@ -17,19 +16,18 @@ from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import LM, Descent
 from evonet.core.rows import Rows, each_class
 from evonet.core.structure import BIAS, Structure
-from evonet.ensemble.radial import RadialLayer
 from evonet.estimators.blending import blend_of
 from evonet.estimators.predictor import Predictor
+from evonet.estimators.projection.made_up import between_neighbours
 from evonet.estimators.results import Fit, Formula, Tested
 from evonet.evolve.config import Config
 from evonet.evolve.graph.founders import Plans
 from evonet.evolve.problem import Problem
 
 _MOST_CENTRES = 2048
-_N_MADE_UP, _N_CHECKS, _NEIGHBOURS = 24_000, 1000, 10
+_N_MADE_UP, _N_CHECKS = 24_000, 1000
 _MOST_CELLS = 2**23  # of the made-up rows, so that a wide table does not fill the memory
 _KEPT_SHARE, _LEAST_DOUBT = 0.25, 0.15  # of the rows; and of the mean doubt
-_FEW_LEVELS = 12  # an input with no more keeps to its own values
 _ROW_WEIGHT = 2.0  # of a probability, against a label
 _STUDENTS = (12, "tanh"), (48, "gaussian")  # each is one dense layer
 _STEPS = 90
@@ -57,7 +55,7 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
 
     real = problem.rows.inputs[: 2 * _MOST_CENTRES]
     count = _N_CHECKS + min(_N_MADE_UP, _MOST_CELLS // problem.n_inputs)
-    X = np.vstack([_made_up(real, blend.radial, count, rng), real])
+    X = np.vstack([between_neighbours(real, blend.radial, count, rng), real])
     chances = Predictor([fit], None, blend).outputs(X)
 
     def divergence(network: Network) -> float:
@@ -77,17 +75,6 @@ def projected(problem: Problem, config: Config, tested: Tested, rng: np.random.G
     good = (one for one in candidates if one.error <= least + tolerance)
     best = min(good, key=lambda one: (one.n_weights, one.error))
     return fit.with_formulas(best, candidates)
-
-
-def _made_up(X: np.ndarray, layer: RadialLayer, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Each input goes part of the way from a row to one of its neighbours (Buciluă et al. 2006)."""
-    starts, n = rng.permutation(count) % len(X), min(_NEIGHBOURS, len(layer.centres) - 1)
-    nearest = layer.nearest(X, n + 1)
-    ends = layer.centres[nearest[starts, rng.integers(n + 1, size=count)]]
-    shares = rng.normal(0.25, 0.5, ends.shape)
-    stepped = np.array([len(np.unique(column)) <= _FEW_LEVELS for column in X.T])
-    shares[:, stepped] = shares[:, stepped] > 0.5
-    return (X[starts] + shares * (ends - X[starts])).clip(X.min(axis=0), X.max(axis=0))
 
 
 def _lessons(
