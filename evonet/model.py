@@ -14,13 +14,15 @@ from evonet.calibration.conformal import LEVEL
 from evonet.core.network import Network
 from evonet.estimators import EvoMLP
 from evonet.estimators.predictor import Predictor
-from evonet.estimators.text import Labels, formula_table, to_text
+from evonet.estimators.tables import constant_table, formula_table
+from evonet.estimators.text import Labels, to_text
 from evonet.tables.encoder import Input, TableEncoder, select_inputs
 
 
 class Pipeline(pipeline.Pipeline):
-    """scikit-learn's, but it has ``predict_interval``, ``formula_`` and ``formulas_``; and tells
-    feature selectors that a ``TableEncoder`` at its start allows gaps. ``load`` returns one."""
+    """scikit-learn's, but it has ``predict_interval``, ``formula_``, ``formulas_`` and
+    ``constants_``; and tells feature selectors that a ``TableEncoder`` at its start allows gaps.
+    ``load`` returns one."""
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> tuple[np.ndarray, np.ndarray]:
         return self[-1].predict_interval(self[:-1].transform(X) if len(self) > 1 else X, level)
@@ -33,6 +35,10 @@ class Pipeline(pipeline.Pipeline):
     def formulas_(self) -> pd.DataFrame:
         view = Model.of(self)
         return formula_table(view.predictor.fits[0], view.labels)
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        return Model.of(self).constants()
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -108,6 +114,9 @@ class Model:
         """The formula, for people to read."""
         return to_text(self.predictor, self.labels)
 
+    def constants(self) -> pd.DataFrame:
+        return constant_table(self.predictor, self.labels)
+
     def check_rows_allowed(self, with_rows: bool) -> None:
         if (radial := self.predictor.radial) and not with_rows:
             raise ValueError(
@@ -141,6 +150,17 @@ class Model:
     def relevances(self) -> np.ndarray:
         """For each input, how much the outputs depend on it; zero for one that is not used."""
         return np.bincount(self.owners, self.predictor.relevances(len(self.owners)))
+
+    @property
+    def constant_outputs(self) -> list[int]:
+        """Those that no input changes."""
+        if self.classes or self.predictor.radial:
+            return [] if self.relevances.any() else list(range(len(self.output_names)))
+        used = [
+            net for net, share in zip(self.networks, self.predictor.shares, strict=True) if share
+        ]
+        each = zip(*(network.structure.outputs for network in used), strict=True)
+        return [k for k, units in enumerate(each) if not any(any(u.sources) for u in units)]
 
     @property
     def nameless(self) -> bool:

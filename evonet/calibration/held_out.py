@@ -97,17 +97,25 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
 
 def _left_out(problem: Problem, outcome: Outcome) -> np.ndarray:
     """The first rows, each by one Newton step."""
+    posterior = posterior_of(problem, outcome)
+    return posterior.left_out.T[: posterior.objective.data.n_rows]
+
+
+def posterior_of(problem: Problem, outcome: Outcome) -> ExactPosterior:
+    """Of the result's weights, given all the rows; but it holds only the first rows."""
     (structure, weights, learnt), hyper = outcome.best, outcome.hyper
     whole = problem.objective(structure, hyper.likelihood)
     most = _MOST_JACOBIAN // (structure.n_outputs * len(structure.units))
     sample = whole.sample(min(MOST_ROWS, most))
-    for _ in range(0 if learnt else 3):  # to those under which these weights would be the best
+    for _ in range(
+        0 if learnt and not outcome.left_out else 3
+    ):  # to those under which these weights would be the best
         hyper = ExactPosterior(sample, weights, hyper).best_hyper
     derivatives = Objective(sample.data, sample.structure, hyper.likelihood).derivatives(weights)
     # The sample stands for the whole table, whose curvature is so many times larger.
     factor = whole.data.total_weight / sample.data.total_weight
     derivatives = derivatives._replace(curvature=factor * derivatives.curvature)
-    return ExactPosterior(sample, weights, hyper, derivatives).left_out.T[: sample.data.n_rows]
+    return ExactPosterior(sample, weights, hyper, derivatives)
 
 
 def _folds(problem: Problem, n_folds: int) -> list[Fold]:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from evonet.io.reporting.verdict import Verdict
     from evonet.model import Model
 
-_MOST_FORMULA_LINES = 24
+_MOST_FORMULA_LINES, _MOST_NAMED = 24, 12
 
 
 def fit(
@@ -140,15 +140,31 @@ def fit(
 
 
 def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None:
+    from evonet.inspection.anova import effects
     from evonet.io.reporting.facts import describe_network
+    from evonet.io.reporting.few_runs import BASIS
+    from evonet.tables.columns import listed
 
     for verdict in verdicts:
         say("\n".join([verdict.headline, *verdict.findings, f"Next: {verdict.advice[0]}", ""]))
-    say(validation.experiment.design.question)
-    seed = model.estimator.random_state
+    say(f"The inputs are {listed(model.input_names, _MOST_NAMED)}.")
+    runs, seed = validation.few_runs, model.estimator.random_state
+    say(BASIS if runs else validation.experiment.design.question)
     for target, name in enumerate(model.target_names):
-        say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
-        say_table(validation.scores(target))
+        if runs:
+            say(f"The fit of {name}:")
+            say_table(runs.fits(target))
+            table, notes = effects(runs, target)
+            if len(clear := table[table["p"] < 0.05]):
+                say(
+                    "\n".join(
+                        ["", *notes, "The effects that stand out, from low to high (p < 0.05):"]
+                    )
+                )
+                say_table(clear)
+        else:
+            say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
+            say_table(validation.scores(target))
     say(f"\nThe network is {describe_network(model)}.")
     if (formula := model.text()).count("\n") <= _MOST_FORMULA_LINES:
         say(formula)
@@ -158,12 +174,18 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
 
 def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> dict[str, Any]:
     """With several targets, each model's scores, and the coverage, go by the target's name."""
+    from evonet.inspection.anova import effects
 
     def by_target(values: list[Any]) -> Any:
         return dict(zip(model.target_names, values, strict=True)) if len(values) > 1 else values[0]
 
     targets = range(len(model.target_names))
     scores = [validation.scores(target).to_dict("index") for target in targets]
+    planned = (runs := validation.runs) and {
+        "pure_error": by_target([runs.pure_error(k).deviation for k in targets]),
+        "fits": by_target([runs.fits(k).to_dict("index") for k in targets]),
+        "effects": by_target([effects(runs, k).table.to_dict("index") for k in targets]),
+    }
     return {
         "task": model.estimator.task, "targets": model.target_names, "inputs": model.input_names,
         "rows": len(validation.experiment.y), "seed": model.estimator.random_state,
@@ -174,6 +196,7 @@ def _summary(model: Model, validation: Validation, verdicts: list[Verdict]) -> d
         "validation": validation.method, "question": validation.experiment.design.question,
         "scores": {name: by_target([table[name] for table in scores]) for name in scores[0]},
         "coverage_90": None if model.classes else by_target([*map(validation.coverage, targets)]),
+        "planned": planned,
     }  # fmt: skip
 
 

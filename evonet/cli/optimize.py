@@ -38,7 +38,14 @@ def optimize(
     ] = None,
     integer: Annotated[
         Texts,
-        option("An input that takes whole numbers, or `none`. Default: as in training.", "NAME"),
+        option(
+            "An input that takes whole numbers, or `none`. Default: those that always did, "
+            "unless they had three to five levels.",
+            "NAME",
+        ),
+    ] = None,
+    step: Annotated[
+        Texts, option("The step in which an input is set; may be repeated.", "NAME=SIZE")
     ] = None,
     anywhere: Annotated[
         bool, flag("Allow settings that are unlike every training row.", "--anywhere")
@@ -63,10 +70,12 @@ def optimize(
     if len(set(keys)) != len(goal) or len(keys) != len(goal):
         raise ValueError(f"Each --goal needs its own --output; got {len(goal)} goals for {keys}.")
     bounds = {name: text.split(":") for name, text in _assignments("--bound", bound, names).items()}
+    sizes = _assignments("--step", step, names)
     folder = output_folder(out, "front") if len(goal) > 1 else None
     best = optimize_inputs(
-        view, dict(zip(keys, map(_aim, goal), strict=True)), bounds,
+        view, dict(zip(keys, map(_number_or_text, goal), strict=True)), bounds,
         _assignments("--fix", fix, names), integers=[] if integer == ["none"] else integer or None,
+        steps={name: _number_or_text(size) for name, size in sizes.items()},
         require=require or (), anywhere=anywhere, random_state=seed,
     )  # fmt: skip
     note(*_cautions(best))
@@ -117,6 +126,9 @@ def _summary(best: Optimum) -> dict[str, Any]:
         "interval_90": None if best.std is None else [first.lower_90, first.upper_90],
         "outputs": best.outputs.to_dict("index"),
         "extrapolates": best.extrapolates,
+        "windows": best.windows.to_dict("index"),
+        "margin": best.margin,
+        "whole": best.whole.to_dict("records"),
     } | {name: table.to_dict("records") for name, table in tables.items()}
 
 
@@ -133,6 +145,11 @@ def _show(best: Optimum, paths: dict[str, str]) -> None:
     for name, (value, *bounds) in zip(best.outputs.index, best.outputs.to_numpy(), strict=True):
         within = " (90% interval {:.6g} to {:.6g})".format(*bounds) if bounds else ""
         say(f"Predicted {name}: {value:.6g}{within}")
+    show("The best in whole numbers (for these alone, use --integer):", best.whole)
+    if len(best.windows):
+        first = next(iter(best.goals))
+        say(f"\nHow far each input may stray alone, before {first} suffers by {best.margin:.2g}:")
+        say_table(best.windows, "input")
     show("The nearest real rows, as measured:", best.nearest)
     show("Other settings that are nearly as good:", best.alternatives)
     if paths:
@@ -141,7 +158,7 @@ def _show(best: Optimum, paths: dict[str, str]) -> None:
         say(f"Wrote {' and '.join(paths.values())}.")
 
 
-def _aim(text: str) -> Any:
+def _number_or_text(text: str) -> Any:
     try:
         return float(text)
     except ValueError:

@@ -52,6 +52,8 @@ def say_table(table: Any, corner: str = "", digits: int = 4) -> None:
     from rich.cells import cell_len, set_cell_size
 
     def shown(cell: Any) -> str:
+        if cell != cell:
+            return ""
         return printable(f"{cell:.{digits}g}" if isinstance(cell, float) else str(cell))
 
     rows = [[*map(shown, row)] for row in [(corner, *table.columns), *table.itertuples()]]

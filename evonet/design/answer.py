@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from evonet.design.box import Box
+from evonet.design.box import Box, features_of
+from evonet.design.intervals import chosen_interval
 from evonet.design.search import best_settings
 from evonet.design.task import Scores, Task
 
 _N_NEAREST, _N_ALTERNATIVES, _EFFORT = 3, 3, 0.15
-# A search ends where the formula errs in its favour, so its intervals are wider than a new row's:
-_SELECTION = 0.08  # by this share of the change from the nearest row
+_N_STRAYS, _MOST_WINDOWS = 100, 100
 _NEARLY = 0.05  # of the goal's range over the training rows
 
 
@@ -41,6 +41,14 @@ class Optimum:
         The trade-offs among several goals: inputs, outputs and their intervals, by name.
     goals : dict
         What was asked of each of those columns.
+    windows : DataFrame
+        For each numeric input, the ``low`` and ``high`` between which it may stray alone. The
+        requirements then still hold, and the first goal suffers by ``margin`` at most.
+    margin : float
+        A twentieth of that goal's range over the training rows; or half of ``std``, if more.
+    whole : DataFrame
+        The best settings in whole numbers, with their outputs, where an input of ``x`` is not whole
+        although its few training levels were. Otherwise it is empty.
     """
 
     x: pd.Series
@@ -53,14 +61,20 @@ class Optimum:
     alternatives: pd.DataFrame
     front: pd.DataFrame
     goals: dict[str, str | float]
+    windows: pd.DataFrame
+    margin: float
+    whole: pd.DataFrame
 
 
-def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) -> Optimum:
-    """``strict`` is the task as it is when the search may not leave the rows."""
+def answer(
+    task: Task, strict: Task, whole: Box, found: Scores, rng: np.random.Generator
+) -> Optimum:
+    """``strict`` is the task as it is when the search may not leave the rows; and in the ``whole``
+    box, every input that was whole stays so."""
     model, box, goal = task.box.model, task.box, task.goals[0]
     shares = (found.costs - found.costs.min(axis=0)) / (np.ptp(found.costs, axis=0) + 1e-300)
     best = _plain(task, found.take([int(np.square(shares).sum(axis=1).argmin())]))
-    setting, features = best.settings, box.features(best.settings)
+    setting, features = best.settings, features_of(model, best.settings)
     described, names = _described(task, setting).iloc[0], model.output_names
     outputs, std = pd.DataFrame({"prediction": described[names].astype(float)}), None
     if not model.classes:
@@ -72,7 +86,10 @@ def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) ->
     outside, kept = box.outside(setting[0]), replace(strict, requirements=[]).score(setting)
     covered = kept.violations[0] == 0 and np.allclose(kept.settings, setting, 1e-3)
     several = len(task.goals) > 1
-    alternatives = setting[:0] if several else _alternatives(task, best, std or 0, rng)
+    usual = task.table(task.rows if len(task.rows) else box.random(200, rng))
+    margins = _NEARLY * np.array([np.ptp(one.formula(usual)) for one in task.goals])
+    margins[0] = max(margins[0], (std or 0) / 2)
+    alternatives = setting[:0] if several else _alternatives(task, best, margins[0], rng)
     return Optimum(
         x=box.table(setting).iloc[0].rename(None),
         prediction=float(described[goal.name]),
@@ -84,6 +101,9 @@ def answer(task: Task, strict: Task, found: Scores, rng: np.random.Generator) ->
         alternatives=_described(task, alternatives),
         front=_described(task, found.settings if several else setting),
         goals={goal.name: goal.aim for goal in task.goals},
+        windows=_windows(task, setting, margins),
+        margin=float(margins[0]),
+        whole=_described(task, _in_whole_numbers(replace(task, box=whole), setting, rng)),
     )
 
 
@@ -97,9 +117,34 @@ def _plain(task: Task, best: Scores) -> Scores:
     return best
 
 
-def _alternatives(task: Task, best: Scores, std: float, rng: np.random.Generator) -> np.ndarray:
-    usual = task.rows if len(task.rows) else task.box.random(200, rng)
-    margin = max(_NEARLY * np.ptp(task.goals[0].cost(task.table(usual))), std / 2)
+def _in_whole_numbers(task: Task, setting: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rounding need not give the best of them. Of a compromise, it stays nearest."""
+    if np.array_equal(task.box.snapped(setting), setting):
+        return setting[:0]
+    best = task.score(setting) if len(task.goals) > 1 else best_settings(task, rng).take([0])
+    return _plain(task, best).settings[best.violations == 0]
+
+
+def _windows(task: Task, setting: np.ndarray, margins: np.ndarray) -> pd.DataFrame:
+    """Each input walks out towards both its bounds. Where a total is fixed, the others give way."""
+    box, shares, windows = task.box, np.linspace(0, 1, _N_STRAYS + 1) ** 2, {}
+    limits = [goal.cost(task.table(setting)) for goal in task.goals] + margins[:, None]
+
+    def reach(j: int, bound: float) -> float:
+        trials = np.repeat(setting, len(shares), axis=0)
+        trials[:, j] += shares * (bound - setting[0, j])
+        trials, violations, _ = task.score(trials)
+        costs = [goal.cost(task.table(trials)) for goal in task.goals]
+        good = np.logical_and.accumulate((violations == 0) & (costs <= limits).all(axis=0))
+        return float(trials[good.sum() - 1, j] if good.any() else setting[0, j])
+
+    ranked = np.argsort(-box.model.relevances, kind="stable")[:_MOST_WINDOWS]
+    for j in np.intersect1d(ranked, np.flatnonzero(box.numeric)).tolist():
+        windows[box.model.input_names[j]] = reach(j, box.low[j]), reach(j, box.high[j])
+    return pd.DataFrame.from_dict(windows, "index", columns=["low", "high"])
+
+
+def _alternatives(task: Task, best: Scores, margin: float, rng: np.random.Generator) -> np.ndarray:
     chosen = [best.settings[0]]
     for _ in range(_N_ALTERNATIVES):
         other = best_settings(replace(task, avoided=tuple(chosen)), rng, _EFFORT).take([0])
@@ -114,18 +159,13 @@ def _described(task: Task, settings: np.ndarray) -> pd.DataFrame:
     box, model = task.box, task.box.model
     if not len(settings):
         return _described(task, box.low[None])[:0]
-    features, table = box.features(settings), task.table(settings)
-    predictor, doubt = model.predictor, model.predictor.doubt(features)
-    if predictor.domain is not None:
-        nearest = predictor.domain.points[predictor.domain.novelty(features)[1]]
-        chosen = np.square(_SELECTION * (doubt.outputs - predictor.outputs(nearest)))
-        doubt = doubt._replace(variance=doubt.variance + chosen)
-    columns = dict(zip(model.output_names, doubt.outputs.T, strict=True))
+    table = task.table(settings)
+    columns = dict(zip(model.output_names, table[:, len(box.low) :].T, strict=True))
     for goal in task.goals:
         if goal.name not in model.input_names:
             columns[goal.name] = goal.formula(table)
     if not model.classes:
-        lower, upper = predictor.interval(features, doubt)
+        lower, upper = chosen_interval(model, settings)
         for k, name in enumerate(model.output_names):
             columns |= {f"lower_90_{name}": lower[:, k], f"upper_90_{name}": upper[:, k]}
     return box.table(settings).assign(**columns)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from evonet.design.intervals import chosen_interval
 from evonet.model import Model
 from evonet.tables.columns import listed, named
 from evonet.tables.values import is_number
@@ -16,6 +17,7 @@ from evonet.tables.values import is_number
 Formula = Callable[[np.ndarray], np.ndarray]  # of a table with the inputs, and then the outputs
 _NUMBER = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?", re.ASCII)
 _SIGN = re.compile(r"\*\*|[<>=!]=|[-+*/^(),<>=≤≥≠×−]|(?:abs|min|max|log|exp|sqrt)(?=\s*\()")
+_BOUND = re.compile(r"(lower|upper)_(\d\d?(?:\.\d+)?)\s*\(\s*", re.ASCII)
 _QUOTED = re.compile(r"`([^`]*)`|'([^']*)'|\"([^\"]*)\"")
 _SPELLINGS = {"^": "**", "=": "==", "≤": "<=", "≥": ">=", "≠": "!=", "×": "*", "−": "-"}
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -104,6 +106,8 @@ class _Parser:
         name, rest = _leading(text, self.names)
         if name is not None:
             return self._variable(self.names.index(name), rest)
+        if found := _BOUND.match(text):
+            return self._bound(found[1] == "upper", float(found[2]) / 100, text[found.end() :])
         if found := _NUMBER.match(text):
             return self._leaf(_constant(float(found[0]))), text[found.end() :].lstrip()
         if not (found := _SIGN.match(text)):
@@ -124,6 +128,21 @@ class _Parser:
         self.is_condition, place = True, levels.index(level)
         test = operator.eq if sign[1][0] == "=" else operator.ne
         return self._leaf(lambda table: 1.0 * test(table[:, index], place)), rest
+
+    def _bound(self, upper: bool, level: float, text: str) -> tuple[str, str]:
+        """An end of a target's interval, such as lower_90(strength)."""
+        model, (name, rest) = self.model, _leading(text, self.model.output_names)
+        if model.classes or name is None or not rest.startswith(")") or not level:
+            targets = "a regressor's target" if model.classes else listed(model.target_names)
+            self.refuse(f"a bound is written as lower_90(name) or upper_95(name), for {targets}")
+        self.on_outputs, target = True, model.output_names.index(name)
+
+        def formula(table: np.ndarray) -> np.ndarray:
+            return chosen_interval(model, table[:, : len(model.inputs)], level)[
+                int(upper), :, target
+            ]
+
+        return self._leaf(formula), rest[1:].lstrip()
 
     def _leaf(self, formula: Formula) -> str:
         self.leaves.append(formula)

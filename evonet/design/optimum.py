@@ -16,7 +16,7 @@ from evonet.design.expressions import Comparison, comparisons, quantity
 from evonet.design.search import best_settings, can_be_met, conflict, front
 from evonet.design.task import Goal, Task
 from evonet.model import Model
-from evonet.tables.columns import named
+from evonet.tables.columns import listed, named
 
 
 def optimize_inputs(
@@ -26,12 +26,15 @@ def optimize_inputs(
     fixed: Mapping[Any, Any] | None = None,
     *,
     integers: Collection[Any] | None = None,
+    steps: Mapping[Any, float] | None = None,
     output: Any = None,
     require: str | Sequence[str] = (),
     anywhere: bool = False,
     random_state: Any = 0,
 ) -> Optimum:
     """Find the best settings of a model's inputs, among those that are like its training rows.
+
+    A model that is a constant has none, and raises a ``ValueError``.
 
     Parameters
     ----------
@@ -43,31 +46,47 @@ def optimize_inputs(
     fixed : dict
         The value of each input that is not to be searched.
     integers : list
-        The inputs that take whole numbers. By default, those that did in training.
+        The inputs that take whole numbers. By default, those that did in training; but not
+        one with three to five levels, as in a design.
+    steps : dict
+        The step in which an input is set. Its values are multiples of that; or they count from its
+        lower bound, if the upper one lies a whole number of steps away.
     output
         The target, or the class whose probability is meant, where there is a choice.
     require : list of str
-        Conditions on inputs and outputs, such as "water <= 0.5 * cement", "15 <= slump <= 25" or
-        "alloy != tin". They are parsed, and never run as code.
+        Conditions on inputs and outputs, such as "water <= 0.5 * cement", "15 <= slump <= 25",
+        "lower_90(strength) >= 40" or "alloy != tin". They are parsed, and never run as code.
     anywhere : bool
         Let the inputs meet in ways that no training row shows.
     """
     view, rng = Model.of(model), np.random.default_rng(random_state)
     check_flag("anywhere", anywhere)
-    box = Box.of(view, bounds or {}, fixed or {}, integers)
+    limits = bounds or {}, fixed or {}, integers, steps or {}
+    box, whole = Box.of(view, *limits), Box.of(view, *limits, few_levels_too=True)
     texts = [require] if require and isinstance(require, str) else require or []
     rules = [rule for text in texts for rule in comparisons(text, view)]
     task = strict = _within_the_rows(box, _goals(view, goal, output), rules)
+    _refuse_constants(view, task.goals)
     looser = [replace(task, coverage=None), replace(task, coverage=None, relations=[])]
     for task in looser if anywhere else [strict, *looser]:
         ends = [best_settings(replace(task, goals=[one]), rng).take([0]) for one in task.goals]
         if met := [end.settings for end in ends if end.violations[0] == 0]:
             found = task.score(np.vstack(met))
-            return answer(task, strict, front(task, found, rng) if len(ends) > 1 else found, rng)
+            found = front(task, found, rng) if len(ends) > 1 else found
+            return answer(task, strict, whole, found, rng)
         # The bounds may send the search outside the rows. A requirement may not.
         if rules and not anywhere and can_be_met(replace(task, requirements=[]), rng):
             break
     raise ValueError(conflict(task, rng))
+
+
+def _refuse_constants(model: Model, goals: list[Goal]) -> None:
+    aimed_at = {goal.output for goal in goals} if model.relevances.any() else model.constant_outputs
+    if names := [model.output_names[k] for k in model.constant_outputs if k in aimed_at]:
+        raise ValueError(
+            f"The model of {listed(names)} is a constant, so no settings are better than others. "
+            "Its fit found no input that helps; more runs, or wider ranges, may show one."
+        )
 
 
 def _within_the_rows(box: Box, goals: list[Goal], rules: list[Comparison]) -> Task:
@@ -87,6 +106,8 @@ def _within_the_rows(box: Box, goals: list[Goal], rules: list[Comparison]) -> Ta
 
 
 def _goals(model: Model, goal: Any, output: Any) -> list[Goal]:
+    if isinstance(output, list | tuple | set):
+        raise ValueError(f"output names one output; got {output}. For several, make goal a dict.")
     aims = goal if isinstance(goal, Mapping) else {output: goal}
     if not aims or (aims is goal and output is not None):
         raise ValueError(

@@ -90,7 +90,7 @@ def conflict(task: Task, rng: np.random.Generator) -> str:
     rule, table = task.requirements[0], task.table(nearest)
     left, right = rule.left(table)[0], rule.right(table)[0]
     gap = f" The nearest has {left:.4g} against {right:.4g}." if len(task.requirements) == 1 else ""
-    return f"{message}, within the inputs' bounds and whole numbers.{gap}"
+    return f"{message}, within the inputs' bounds, steps and whole numbers.{gap}"
 
 
 def _children(
@@ -107,5 +107,5 @@ def _children(
     crossed = rng.random((n, p)) < rng.uniform(0.3, 1.3, (n, 1))
     children = parents + step * crossed
     jumps = task.box.random(n, rng) - children
-    jumps *= np.where(task.box.whole, 1, rng.random((n, 1)) ** 4)
+    jumps *= np.where(task.box.stepped, 1, rng.random((n, 1)) ** 4)
     return children + jumps * (rng.random((n, p)) < 0.3 / p)

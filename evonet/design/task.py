@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evonet.calibration.relations import Relation
-from evonet.design.box import Box
+from evonet.design.box import Box, features_of
 from evonet.design.coverage import Coverage
 from evonet.design.expressions import Comparison, Formula
 
@@ -58,7 +58,7 @@ class Task:
 
     def table(self, settings: np.ndarray) -> np.ndarray:
         """The inputs, and then the outputs: what the formulas take."""
-        return np.hstack([settings, self.box.model.outputs(self.box.features(settings))])
+        return np.hstack([settings, self.box.model.outputs(features_of(self.box.model, settings))])
 
     def score(self, settings: np.ndarray) -> Scores:
         """The nearest settings that are allowed and solve the equations, and how good they are."""
@@ -66,7 +66,7 @@ class Task:
         with np.errstate(all="ignore"):
             if self.relations or self._equations:
                 settings = self._repaired(settings)
-            features, table = self.box.features(settings), self.table(settings)
+            features, table = features_of(self.box.model, settings), self.table(settings)
             violations = np.zeros(len(table))
             for rule, scale in self._scaled:
                 violations += _violation(rule.gaps(table) / scale, rule)
@@ -114,15 +114,15 @@ class Task:
     def _repaired(self, settings: np.ndarray) -> np.ndarray:
         """Moved onto the equations, which a search would otherwise almost never hit.
 
-        Whole numbers are solved for as real ones, rounded, and then moved by one where it helps.
+        Stepped inputs are solved for as real numbers, rounded, and moved by a step if that helps.
         """
         box = self.box
         movable = box.numeric & (box.high > box.low)
         settings = box.snapped(self._solved(settings, movable))
-        if not (movable & box.whole).any():
+        if not (movable & box.stepped).any():
             return settings
-        settings = self._solved(settings, movable & ~box.whole)
-        ups = np.eye(len(movable))[movable & box.whole]
+        settings = self._solved(settings, movable & ~box.stepped)
+        ups = np.diag(box.steps)[movable & box.stepped]
         moves = np.vstack([np.zeros(len(movable)), ups, -ups])
         for _ in range(_UNIT_STEPS):
             trials = (settings[:, None] + moves).clip(box.low, box.high)

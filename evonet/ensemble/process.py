@@ -85,7 +85,7 @@ class Process:
         """Each row's prediction, had neither the weights nor the shares seen it or its group."""
         residuals, densities = self._residuals(np.arange(len(self.y)) if groups is None else groups)
         shares = softmax(np.log(self.shares + 1e-300)[:, None] - densities, axis=0)
-        return self.y - np.vecdot(shares, residuals, axis=0)
+        return self.y - (shares * residuals).sum(axis=0)
 
     @property
     def left_out_densities(self) -> np.ndarray:

@@ -20,7 +20,8 @@ from evonet.estimators.fitting import fit_predictor
 from evonet.estimators.parameters import PARTS, make_config, make_problem, part
 from evonet.estimators.predictor import Predictor
 from evonet.estimators.results import Fit
-from evonet.estimators.text import Labels, formula_table, to_text
+from evonet.estimators.tables import constant_table, formula_table
+from evonet.estimators.text import Labels, to_text
 from evonet.evolve.algorithm import Algorithm
 from evonet.evolve.problem import Problem
 
@@ -83,6 +84,7 @@ class EvoMLP(BaseEstimator):
         X, y, weights = fresh._validate_table(X, y, sample_weight)
         fresh.input_range_ = np.stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
         fresh.whole_inputs_ = (np.rint(X[:10_000]) == X[:10_000]).all(axis=0)
+        fresh.n_levels_ = 1 + np.count_nonzero(np.diff(np.sort(_spread(X).T)), axis=1)
         groups = groups if groups is None else group_codes(groups, len(X))
         with using_threads(self.n_jobs):
             problem = make_problem(X, y, self.task, parameters, config, groups=groups, **weights)
@@ -143,6 +145,10 @@ class EvoMLP(BaseEstimator):
     @property
     def formulas_(self) -> pd.DataFrame:
         return formula_table(self.predictor_.fits[0], self.labels)
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        return constant_table(self.predictor_, self.labels)
 
     @property
     def coefs_(self) -> list[np.ndarray]:
@@ -232,6 +238,11 @@ class EvoMLP(BaseEstimator):
                 'layers, or read the graph with evonet.export(model, "text").'
             )
         return unscaled_layers(self.network_)
+
+
+def _spread(X: np.ndarray) -> np.ndarray:
+    """Rows enough to show whether a column has only a few values."""
+    return X[np.random.default_rng(0).integers(len(X), size=1000)] if len(X) > 1000 else X
 
 
 def _learnt(estimator: EvoMLP) -> dict[str, Any]:

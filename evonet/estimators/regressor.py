@@ -93,6 +93,10 @@ class EvoMLPRegressor(RegressorMixin, EvoMLP):
         The best formulas by length: ``target``, ``n_weights``, the ``error`` to expect (RMSE or
         log-loss), whether it was ``chosen``, and the ``formula``. An ensemble shows its first
         member's.
+    constants_ : DataFrame
+        The formula's fitted numbers, by name: ``value``, ``std_error``, and the ``lower`` and
+        ``upper`` end of a 95% interval. The errors do not include the choice of the formula. Only
+        a graph of up to 64 weights has them.
     noise_ : list of str
         Each target's likelihood: "absolute", "relative", "zero-censored", "heavy-tailed" or
         "relative, heavy-tailed".

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from evonet.calibration.held_out import HeldOut
 from evonet.calibration.intervals import ErrorModel
@@ -16,6 +17,13 @@ def _no_rows() -> np.ndarray:
     return np.empty(0, np.intp)
 
 
+class Spread(Struct):
+    """Of a network's weights around their fitted values, given its structure."""
+
+    root: np.ndarray  # the S for which S·Sᵀ is their covariance
+    freedom: float  # the degrees of freedom of the noise's estimate
+
+
 class Formula(NamedTuple):
     """A network from the search's archive, for one target or for the classes."""
 
@@ -23,6 +31,7 @@ class Formula(NamedTuple):
     error: float  # the RMSE or the log-loss to expect on new rows
     target: int = 0
     chosen: bool = False
+    spread: Spread | None = None  # only the chosen one has it, unless it is very long
 
     @property
     def n_weights(self) -> int:

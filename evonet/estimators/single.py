@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from evonet.calibration.held_out import HeldOut, held_out, optimism, skill
+from evonet.calibration.held_out import HeldOut, held_out, optimism, posterior_of, skill
 from evonet.calibration.intervals import error_models
 from evonet.calibration.suspects import suspect_rows
 from evonet.calibration.temperature import best_temperature
@@ -16,10 +16,12 @@ from evonet.core.scaling import WarpLink
 from evonet.core.structure import Structure
 from evonet.estimators.joining import joined, shares_of, single_target
 from evonet.estimators.projection.targets import projected, projects
-from evonet.estimators.results import Fit, Formula, Tested
+from evonet.estimators.results import Fit, Formula, Spread, Tested
 from evonet.evolve.config import Config, Log, Outcome, State
 from evonet.evolve.problem import Problem
 from evonet.evolve.search import evolve
+
+_MOST_CONSTANTS = 64  # that get standard errors
 
 
 def fit_network(
@@ -115,6 +117,8 @@ def _with_archive(problem: Problem, outcome: Outcome, tested: Tested) -> Fit:
     """Each length is judged on the rows that the search saw, so that their errors compare."""
     fit, others, least = tested.fit, [], np.inf
     chosen = Formula(fit.network, float(tested.error(problem.rows).mean()))
+    if chosen.n_weights <= _MOST_CONSTANTS and problem.topology == "graph":
+        chosen = chosen._replace(spread=_spread(problem, outcome))
     for posterior, description_length in outcome.archive:
         structure, likelihood = posterior.objective.structure, posterior.hyper.likelihood
         sample = problem.sample(n_rows := posterior.objective.data.n_rows)
@@ -123,11 +127,19 @@ def _with_archive(problem: Problem, outcome: Outcome, tested: Tested) -> Fit:
             network = _finished(sample, structure, posterior.weights, likelihood)
             held = HeldOut(np.arange(n_rows), scores, chance)
             error = float(Tested(replace(fit, network=network), held).error(sample.rows)[0])
-        if structure.n_weights == chosen.n_weights:
+        if structure.n_weights == chosen.n_weights and not outcome.left_out:
             chosen = chosen._replace(error=error)
         elif error < least:
             others.append(Formula(network, least := error))
     return fit.with_formulas(chosen, others)
+
+
+def _spread(problem: Problem, outcome: Outcome) -> Spread | None:
+    posterior = posterior_of(problem, outcome)
+    now, best = posterior.hyper.beta, posterior.best_hyper.beta
+    root = posterior.root * np.sqrt(now / best)
+    spare = problem.rows.sample_weight.sum() - posterior.n_determined
+    return Spread(root, max(float(spare), 1.0)) if np.isfinite(root).all() else None
 
 
 def _resumed(problem: Problem, earlier: Fit) -> tuple[Problem, State] | None:

@@ -7,7 +7,6 @@ from itertools import count, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evonet.core.network import Network
 from evonet.core.scaling import Log, LogLink, Ramp, Rectifier, Step, Warp, WarpLink
@@ -15,7 +14,7 @@ from evonet.core.structure import BIAS, Unit
 from evonet.core.units import UNITS
 from evonet.estimators.precision import Precision, noise_of, rounded
 from evonet.estimators.predictor import Predictor
-from evonet.estimators.results import Fit, Formula
+from evonet.estimators.results import Fit
 
 _WIDTH = 88
 _LONGEST_INLINE = 64  # a longer term gets a name and a line of its own
@@ -43,7 +42,8 @@ def to_text(predictor: Predictor, labels: Labels) -> str:
     for number, (fit, share) in enumerate(zip(fits, predictor.shares, strict=True), 1):
         if share:
             lines += [f"# Network {number}, with a share of {share:.3g}:"] * (len(fits) > 1)
-            lines += _Writer(fit.network, noise_of(fit), labels).lines()
+            precision = Precision.of(fit.network.compact, noise_of(fit), labels.ranges)
+            lines += Writer(fit.network, precision, labels).lines()
     notes = _probabilities(fits[0], labels) if labels.classes else []
     notes += [note for sign, note in _LEGEND.items() if any(sign in line for line in lines)]
     notes += [
@@ -52,16 +52,6 @@ def to_text(predictor: Predictor, labels: Labels) -> str:
         if any(f"[{_name(name)} is missing]" in line for line in lines)
     ]
     return "\n".join([*lines, *(f"# {note}" for note in notes)]) + "\n"
-
-
-def formula_table(fit: Fit, labels: Labels) -> pd.DataFrame:
-    noise, rows = noise_of(fit), []
-    for network, error, k, chosen in fit.formulas or [Formula(fit.network, np.nan, chosen=True)]:
-        at = slice(None) if network.structure.n_outputs == len(noise) else slice(k, k + 1)
-        lines = _Writer(network, noise[at], labels._replace(targets=labels.targets[at])).lines()
-        n_weights = network.structure.n_weights
-        rows.append((labels.targets[k], n_weights, error, chosen, "\n".join(lines)))
-    return pd.DataFrame(rows, columns=["target", "n_weights", "error", "chosen", "formula"])
 
 
 def _ensemble_heading(predictor: Predictor, labels: Labels) -> list[str]:
@@ -91,12 +81,15 @@ class _Node(NamedTuple):
     base: str = ""  # what the text is the logarithm of, if it is one
 
 
-class _Writer:
-    def __init__(self, network: Network, noise: np.ndarray, labels: Labels) -> None:
+class Writer:
+    """After ``lines``, ``constants`` has a name and the value of each fitted number in them."""
+
+    def __init__(self, network: Network, precision: Precision, labels: Labels) -> None:
         self.network, self.labels, self.letter = network.compact, labels, _unused_letter(labels)
-        self.precision = Precision.of(self.network, noise, labels.ranges)
+        self.precision = precision
         self.nodes = [_Node("1"), *map(self._input, range(self.network.structure.n_inputs))]
         self.definitions: list[str] = []
+        self.constants: list[tuple[str, float]] = []
 
     def lines(self) -> list[str]:
         structure, results, classes = self.network.structure, [], self.labels.classes
@@ -157,16 +150,30 @@ class _Writer:
 
     def _hidden(self, index: int, unit: Unit, weights: np.ndarray) -> _Node:
         (constant, terms), step = self._sum(index, unit, weights), self.precision.step(index)
+        earlier = sum(other.kind == unit.kind for other in self.network.structure.units[:index])
+        template, place = UNITS[unit.kind].printed, f"{unit.kind} {earlier + 1}: "
         if unit.kind == "exp" and abs(constant) < _MOST_FOLDED_EXPONENT:
+            self._note(place, terms, powers=True)
             return _Node(_exponential(terms), math.exp(constant))
-        template = UNITS[unit.kind].printed
         if len(terms) != 1:
+            self._note(place, terms, intercept=constant)
             return _Node(template.format(_written(rounded(constant, step, 0), terms)))
         ((gain, node),) = terms
         offset = _less(node.text, rounded(-constant / gain, step / abs(gain), 0))
-        if unit.kind == "square" and offset != node.text:
-            return _Node(f"{offset}^2", gain**2)
+        self._note(place, terms * (unit.kind != "square"), centre=-constant / gain)
+        if unit.kind == "square":
+            bare = offset == node.text and not offset.isidentifier()
+            return _Node(f"({offset})^2" if bare else f"{offset}^2", gain**2)
         return _Node(template.format(f"{_number(gain)} * {offset}"))
+
+    def _note(
+        self, place: str, terms: list[tuple[float, _Node]], powers: bool = False, **others: float
+    ) -> None:
+        """A term's constant is named by what it multiplies."""
+        self.constants += [(place + name, value) for name, value in others.items()]
+        for weight, node in terms:
+            name = f"exponent of {node.base}" if powers and node.base else node.text
+            self.constants.append((place + name.replace("\t", " "), weight))
 
     def _product(self, index: int, unit: Unit) -> _Node:
         texts, factor = [], 1.0
@@ -192,10 +199,13 @@ class _Writer:
         text = _written(rounded(constant, step, 0 if terms else 3), terms)
         if squashed:
             text = _written(centre, [(scale, _Node(f"logistic({self._define(text)})"))])
+        folds = isinstance(link, LogLink) and abs(constant) < _MOST_FOLDED_EXPONENT
+        first = {"factor": math.exp(constant)} if folds else {"intercept": constant}
+        self._note(f"{name}: " * (network.structure.n_outputs > 1), terms, folds, **first)
         match link:
             case LogLink(ceiling):
                 text = f"exp({text})"
-                if abs(constant) < _MOST_FOLDED_EXPONENT:
+                if folds:
                     factor = math.exp(constant)
                     text = _number(rounded(factor, step * factor, 1 if terms else 3))
                     text += f" * {_exponential(terms)}" if terms else ""

@@ -85,6 +85,34 @@ def moved(
     return copies.reshape(*shape, *features.shape)
 
 
+def at_middle(model: Model, features: np.ndarray) -> np.ndarray:
+    """The rows, with each number at its mean. Categories keep their levels."""
+    categories = [k for k, item in enumerate(model.inputs) if item.levels]
+    return np.where(np.isin(model.owners, categories), features, features.mean(axis=0))
+
+
+def sliced(
+    model: Model, features: np.ndarray, names: Sequence[str], grids: Sequence[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ``moved`` rows, in which a mixture's other parts make up its total; and the points at
+    which they can."""
+    rows, domain = moved(model, features, names, grids), model.predictor.domain
+    shown = np.isin(model.owners, [model.input_names.index(name) for name in names])
+    flat, possible = rows.reshape(-1, rows.shape[-1]), np.ones(rows.shape[:-1], bool)
+    for relation in domain.summary.relations if domain else ():
+        if not relation.logarithmic and shown[relation.columns].any():
+            pulls = relation.weights * ~shown[relation.columns]
+            flat[:, relation.columns] -= np.outer(
+                relation.excess(flat), pulls / (pulls @ pulls or 1)
+            )
+            parts, (low, high) = (
+                rows[..., relation.columns],
+                model.estimator.input_range_[:, relation.columns],
+            )
+            possible &= (np.abs(parts - parts.clip(low, high)) <= 0.01 * (high - low)).all(axis=-1)
+    return rows, possible.all(axis=-1)
+
+
 def plausibility(model: Model, rows: np.ndarray) -> np.ndarray:
     """A weight for each of the ``moved`` rows, which falls steeply outside the training rows."""
     if (domain := model.predictor.domain) is None:
@@ -103,8 +131,7 @@ def near_rows(places: np.ndarray, grids: Sequence[np.ndarray]) -> np.ndarray:
     """Which points of two grids have one of the rows, given by their two places, close by."""
     across = []
     for values, grid in zip(places.T, grids, strict=True):
-        # A designed experiment has few levels, and covers the space between them.
-        steps = np.diff(np.unique(values))
+        steps = np.diff(np.unique(values))  # a few levels cover the space between them
         radius = max(_NEAR * np.ptp(grid), 0.75 * np.median(steps)) if len(steps) else 1
         across.append(np.square((grid[:, None] - values) / radius))
     return (across[0][:, None] + across[1]).min(axis=-1) <= 1

@@ -14,13 +14,21 @@ from evonet.calibration.folds import Fold, make_folds, settings
 from evonet.checks import is_integer
 from evonet.core.threads import using_threads
 from evonet.estimators import EvoMLP, NoSkillWarning
-from evonet.inspection.baselines import LAST_VALUE, baselines, constant_model
+from evonet.inspection.baselines import (
+    LAST_VALUE,
+    OURS,
+    QUADRATIC,
+    Quadratic,
+    baselines,
+    constant_model,
+    has_quadratic,
+)
+from evonet.inspection.runs import Runs
 from evonet.inspection.scores import classification_scores, log_losses, regression_scores
 from evonet.model import Model
 from evonet.tables.design import Design
 from evonet.tables.encoder import TableEncoder
 
-OURS = "evonet"
 _N_SHORTER = 5
 _ROWS_FOR_ONE_FOLD, _GROUPS_FOR_ONE_FOLD = 5000, 250
 
@@ -120,6 +128,7 @@ class Validation:
     outputs_by_length: dict[int, np.ndarray]  # under each max_weights; the last is the model's own
     bounds: np.ndarray | None  # (2, rows, targets): our 90% intervals
     refits: list[Model]
+    runs: Runs | None  # where the table is a planned experiment
 
     @property
     def method(self) -> str:
@@ -127,6 +136,11 @@ class Validation:
             return f"{len(self.rows)} held-out rows"
         kind = "forward validation" if self.experiment.design.forward else "cross-validation"
         return f"{len(self.refits)}-fold {kind}"
+
+    @property
+    def few_runs(self) -> Runs | None:
+        """Those of a planned experiment that leaving rows out cannot judge."""
+        return self.runs if self.runs and self.runs.are_few else None
 
     @property
     def actual(self) -> np.ndarray:
@@ -165,7 +179,10 @@ def validate(
     experiment = Experiment(table, y, estimator.task, design)
     seed = estimator.random_state % 2**32 if is_integer(estimator.random_state) else 0
     folds, ours = experiment.folds(seed), clone(estimator).set_params(verbose=0, callback=None)
-    named = {OURS: ours} | baselines(estimator.task, seed, table.size, estimator.max_time)
+    named = {OURS: ours}
+    if not model.classes and has_quadratic(model.features(table)):
+        named[QUADRATIC] = Quadratic()
+    named |= baselines(estimator.task, seed, table.size, estimator.max_time)
     jobs = (delayed(experiment.test)(one, fold) for one in named.values() for fold in folds)
     results = iter(Parallel(n_jobs)(jobs))
     tests = {name: [next(results) for _ in folds] for name in named}
@@ -181,7 +198,9 @@ def validate(
         for length in _shorter_lengths(estimator)
     } | {estimator.n_weights_: outputs[OURS]}
     rows = np.concatenate([fold.test for fold in folds])
-    return Validation(experiment, rows, outputs, by_length, bounds, refits)
+    return Validation(
+        experiment, rows, outputs, by_length, bounds, refits, Runs.of(model, table, y, design)
+    )
 
 
 def _last_value(y: np.ndarray, times: np.ndarray, fold: Fold) -> np.ndarray:

@@ -8,6 +8,7 @@ from evonet.plotting.length import LengthDisplay
 from evonet.plotting.network import NetworkDisplay
 from evonet.plotting.predictions import PredictionDisplay, ResidualDisplay
 from evonet.plotting.response import ResponseDisplay
+from evonet.plotting.runs import InteractionDisplay, RunOrderDisplay
 from evonet.plotting.search import (
     ConvergenceDisplay,
     LossCurveDisplay,
@@ -23,6 +24,7 @@ __all__ = [
     "ForecastDisplay",
     "FrontDisplay",
     "ImportanceDisplay",
+    "InteractionDisplay",
     "LengthDisplay",
     "LossCurveDisplay",
     "NetworkDisplay",
@@ -31,5 +33,6 @@ __all__ = [
     "PredictionDisplay",
     "ResidualDisplay",
     "ResponseDisplay",
+    "RunOrderDisplay",
     "SurfaceDisplay",
 ]

@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evonet.inspection import effects
+from evonet.inspection.runs import is_planned
 from evonet.plotting.inputs import InputsDisplay, label_axis
 from evonet.plotting.text import literal
 
-_N_POINTS, _N_COLUMNS = 20, 3
+_N_POINTS, _N_FINE, _N_COLUMNS = 20, 61, 3
 _BACKGROUND_CELLS = 500  # the rows averaged over: fewer on a wide table
 _DISAGREEMENT = 0.1  # of the colour scale
 
@@ -27,6 +28,7 @@ class SurfaceDisplay(InputsDisplay):
     """Partial dependence on each pair of some inputs, as maps on one colour scale.
 
     A map is blank where there are no rows, and hatched where refits disagree with the model.
+    A planned experiment gets whole slices with contours, with the other inputs at their middle.
     It shows one target or class; by default, the last.
     """
 
@@ -40,8 +42,18 @@ class SurfaceDisplay(InputsDisplay):
         if not self.model.classes:
             width = np.median(np.diff(self._margins()[..., index], axis=0))
             self.label += f"\n(90% of measurements: ±{width / 2:.2g})"
-        self.surfaces = [self._surface(names, index) for names in combinations(self.names, 2)]
+        self.planned = is_planned(self.model, self.features)
+        surface = self._slice if self.planned else self._surface
+        self.surfaces = [surface(names, index) for names in combinations(self.names, 2)]
         self._make_room(len(self.surfaces), _N_COLUMNS, 2.9)
+
+    def _slice(self, names: tuple[str, ...], output: int) -> Surface:
+        """A plan covers the space between its runs."""
+        grids, places = zip(*(self._axis(name, _N_FINE) for name in names), strict=True)
+        middle = np.unique(effects.at_middle(self.model, self.features), axis=0)
+        rows, possible = effects.sliced(self.model, middle, names, grids)
+        means = effects.mean_outputs(self.model.outputs, rows, np.ones(rows.shape[:-1]))
+        return Surface(names, grids, places, np.where(possible, means[None, ..., output], np.nan))
 
     def _surface(self, names: tuple[str, ...], output: int) -> Surface:
         grids, places = zip(*(self._axis(name, _N_POINTS) for name in names), strict=True)
@@ -63,10 +75,14 @@ class SurfaceDisplay(InputsDisplay):
             x, y = map(label_axis, (panel.xaxis, panel.yaxis), names, grids, strict=False)
             main, *others = np.ma.masked_invalid(values.transpose(0, 2, 1))
             image = panel.pcolormesh(x, y, main, vmin=levels[0], vmax=levels[-1])
+            if self.planned and object not in (grids[0].dtype, grids[1].dtype):
+                lines = panel.contour(x, y, main, levels, colors="white", linewidths=0.6)
+                panel.clabel(lines, fontsize="x-small")
             if others:
                 spread = np.ma.sqrt(np.ma.mean(np.square(np.ma.stack(others) - main), axis=0))
                 unsure = np.ma.masked_less(spread, _DISAGREEMENT * np.ptp(levels))
                 if unsure.count():
                     panel.pcolor(x, y, unsure, hatch="////", facecolor="none", ec="white", lw=0)
-            panel.plot(*places, "o", ms=2.5, color="black", mec="white", mew=0.3, alpha=0.6)
+            size, alpha = (6, 1) if self.planned else (2.5, 0.6)
+            panel.plot(*places, "o", ms=size, color="black", mec="white", mew=size / 8, alpha=alpha)
         self.figure_.colorbar(image, ax=self.axes_, label=self.label, aspect=35)

@@ -16,10 +16,13 @@ from evonet.tables.values import labels
 
 NONE = "none"  # in place of the group's or the time's column: do not look for one
 _LEAST_TIMES = 3
+_LABELS = "identifier", "run order"
 _REASONS = {
     "empty": "it is empty",
     "remark": "it holds only one text. If a blank means something, write that in",
     "identifier": "it names or numbers the rows",
+    "run order": "it names or numbers the rows",
+    "plan": "it describes the plan of the runs, and is no setting",
     "group": "its labels repeat, as those of batches or specimens do",
     "date": "it holds dates or times",
 }
@@ -94,7 +97,7 @@ def find_inputs(
     design, notes = _design(table, roles, group, time, timeless=len(inputs) < 2)
     for name, role in roles.items():
         if role in _REASONS and name not in (group, time):
-            labelled = role in ("identifier", "group") and table[name].nunique() <= MOST_LEVELS
+            labelled = role in (*_LABELS, "group", "plan") and table[name].nunique() <= MOST_LEVELS
             possible = labelled or (name in numeric and role != "empty")
             remedy = " To use it as an input, name it with --keep." * possible
             notes.append(f"Left out column {name!r}: {_REASONS[role]}.{remedy}")
@@ -103,7 +106,9 @@ def find_inputs(
                 f"Column {name!r} is an input, but it may label groups. If you will predict for a "
                 "new one, name it with --group."
             )
-    label = next((name for name, role in roles.items() if role == "identifier"), design.column)
+    label = next((name for name, role in roles.items() if role in _LABELS), design.column)
+    if order := next((name for name, role in roles.items() if role == "run order"), None):
+        design = design._replace(run_order=pd.to_numeric(table[order]).to_numpy(float))
     return Inputs(table[inputs], design, _row_names(table, label), notes)
 
 
@@ -127,7 +132,7 @@ def _design(
         names = (name for role in wanted for name in roles if roles[name] == role)
         return next((name for name in names if table[name].nunique() >= _LEAST_TIMES), None)
 
-    group_name = group or found("group")
+    group_name = group or next((name for name in roles if roles[name] == "group"), None)
     time_name = time or (found("date") if timeless else found("date", "elapsed time"))
     grouped = by_group(table[group_name]) if group_name in table else None
     timed = by_time(table[time_name]) if time_name in table else None

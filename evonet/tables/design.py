@@ -17,6 +17,7 @@ class Design(NamedTuple):
     groups: np.ndarray | None = None
     forward: bool = False
     column: str | None = None  # that it comes from
+    run_order: np.ndarray | None = None  # of the whole table, where a column gives it
 
     @classmethod
     def of(cls, groups: Any, forward: bool, n_rows: int) -> Design:

@@ -1,4 +1,4 @@
-"""What a column is, if it is no measurement: an identifier, a time, or the label of a group.
+"""What a column is, if it is no measurement: an identifier, a time, a group, or a part of a plan.
 
 The values must fit the role. A name only settles what the values leave open.
 """
@@ -10,10 +10,13 @@ import numpy as np
 import pandas as pd
 
 from evonet.tables.encoder import MOST_LEVELS, Input, is_numeric
+from evonet.tables.plans import role_in_a_plan
 from evonet.tables.times import date_readings, holds_clock_times, numbered_dates
 from evonet.tables.values import labels
 
-Role = Literal["empty", "remark", "identifier", "group", "date", "elapsed time", "input"]
+Role = Literal[
+    "empty", "remark", "identifier", "group", "date", "elapsed time", "run order", "plan", "input"
+]  # fmt: skip
 
 
 def _words(pattern: str, *endings: str) -> re.Pattern[str]:
@@ -43,6 +46,8 @@ def role_of(column: pd.Series, first: bool = False) -> Role:
     if column.isna().all():
         return "empty"
     name = _spelt_out(str(column.name))
+    if role := role_in_a_plan(column, name):
+        return role
     if date_readings(column):
         return "date"
     if is_numeric(column):

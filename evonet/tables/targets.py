@@ -30,7 +30,9 @@ def _why_no_target(column: pd.Series) -> str | None:
         return "it is empty" if role == "empty" else "it has only one value"
     if role == "date":
         return "it holds dates"
-    if role == "identifier" or (text and column.nunique() > _most_classes(column)):
+    if role in ("identifier", "run order", "plan") or (
+        text and column.nunique() > _most_classes(column)
+    ):
         return "it names the rows"
     return "it holds only a few remarks" if text and 4 * column.count() < len(column) else None
 

@@ -11,7 +11,7 @@ _NEIGHBOURS = 10
 _FEW_LEVELS = 12  # in a long table, an input with no more keeps to its own values
 _SWAPPED, _JITTER = 0.2, 0.3  # the share of the values; and of a difference between two rows
 _PLANNED_LEVELS = 6  # an input with no more was set on purpose, and new runs will keep within it
-_GAPS = 3  # how far beyond an end, in the gaps between the outermost rows
+_GAPS = 3  # how far beyond an end, in the gaps between the outermost values
 _TIED = 0.01
 
 
@@ -52,11 +52,12 @@ def beyond(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """
     if not len(free := np.flatnonzero(_n_levels(X) > _PLANNED_LEVELS)):
         return X[:0]
-    columns, ordered = rng.choice(free, count), np.sort(X, axis=0)
-    ends, inner = ordered[np.where(rng.random(count) < 0.5, [[0], [2]], [[-1], [-3]]), columns]
+    columns, upward = rng.choice(free, count), rng.random(count) < 0.5
+    outermost = np.array([np.unique(X[:, j])[[0, 2, -3, -1]] for j in columns]).T
+    ends, inner = np.where(upward, outermost[[3, 2]], outermost[[0, 1]])
     values = ends + _GAPS * rng.exponential(size=count) * (ends - inner)
     rows = X[rng.integers(len(X), size=count)]
-    rows[np.arange(count), columns] = np.where(ordered[0, columns] < 0, values, values.clip(0))
+    rows[np.arange(count), columns] = np.where(outermost[0] < 0, values, values.clip(0))
     return rows
 
 

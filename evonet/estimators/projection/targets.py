@@ -18,9 +18,9 @@ _N_AROUND, _N_BEYOND = 320, 80
 _RUNAWAY = 2.0  # in ranges of the target: so far from the reference, just beyond the rows
 # The lead over the processes, in nats, that such a formula needs; and that a design's surface does.
 _RUNAWAY_LEAD, _SURFACE_LEAD = 6.0, -2.0
-# These two set the formula's length. The made-up rows weigh so many times the real ones, and their
-# noise has this share of the variance of the reference's own error.
-_EVIDENCE, _NOISE_SHARE = 4.5, 0.3
+# These set the formula's length: how many real rows the made-up ones count as; and the variance of
+# their noise, as a share of the reference's own.
+_EVIDENCE, _EVIDENCE_PER_ROW, _NOISE_SHARE = 50.0, 2.8, 0.3
 _MOST_EMPHASIS = 100.0  # on a replicated run, over a made-up one
 _UNTAMED = "exp", "sin"  # kinds of unit that would invent things where there is no made-up row
 
@@ -87,7 +87,8 @@ def _lessons(problem: Problem, likelihood: Likelihood, taught: Rows, variance: f
     X, scores, emphases, _ = taught
     noise = np.sqrt(_NOISE_SHARE * variance / emphases)[:, None]
     targets = likelihood.scaling.undo(np.vstack([scores - noise, scores + noise]))
-    sample_weight = np.tile(emphases, 2) * _EVIDENCE * problem.n_rows / len(targets)
+    evidence = _EVIDENCE + _EVIDENCE_PER_ROW * problem.n_rows
+    sample_weight = np.tile(emphases, 2) * evidence / len(targets)
     kinds = tuple(kind for kind in problem.bounds.kinds if kind not in _UNTAMED)
     return problem.revised(
         rows=Rows(np.vstack([X, X]), targets, sample_weight),

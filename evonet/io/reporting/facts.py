@@ -1,6 +1,7 @@
 """A fitted model in words."""
 
 from collections import Counter
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -8,6 +9,20 @@ from evonet.model import Model
 from evonet.plotting.text import NO_FONT, lacks_font
 from evonet.tables.columns import listed
 from evonet.tables.encoder import feature_names
+
+CONSTANT_MODEL = "it is a constant, because no input was found to help"
+N_WORST = 5
+
+
+class Verdict(NamedTuple):
+    """For one target."""
+
+    target: str
+    failed: bool
+    headline: str
+    findings: list[str]
+    advice: list[str]
+    worst: pd.DataFrame  # the rows with the largest errors: row, actual and predicted
 
 
 def describe_network(model: Model) -> str:

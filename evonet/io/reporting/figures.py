@@ -6,8 +6,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from evonet import plotting
+from evonet.inspection.baselines import OURS
 from evonet.inspection.effects import importances
-from evonet.inspection.validation import OURS, Validation
+from evonet.inspection.validation import Validation
 from evonet.model import Model
 from evonet.plotting import ResponseDisplay, SurfaceDisplay
 from evonet.plotting.display import Display, to_png
@@ -38,6 +39,17 @@ _CAPTIONS = {
         "Response surfaces",
         "The mean prediction for pairs of inputs. The dots are the rows, and a map is blank where "
         "there are none. It is hatched where fits on parts of the table disagree.",
+    ),
+    "fit": ("Fitted against actual", "Every run was in the fit."),
+    "run_order": ("Residuals by run order", "A trend or a jump means that something drifted."),
+    "contours": (
+        "Contours",
+        "For pairs of inputs, with the others at their middle. The dots are the runs.",
+    ),
+    "interactions": (
+        "Interactions",
+        "The other inputs are at their middle. Where the lines are not parallel, the effect of one "
+        "input depends on the other.",
     ),
     "forecast": ("The forecast", "Nine future values in ten should fall inside the paler band."),
     "backtest": ("The backtest", "From origins in the past, with fits that saw only earlier rows."),
@@ -80,23 +92,30 @@ def draw_figures(model: Model, validation: Validation) -> list[Picture]:
 def _of_target(
     model: Model, validation: Validation, target: int, importance: pd.DataFrame
 ) -> Iterator[tuple[str, Display]]:
-    name, outputs = model.target_names[target], validation.outputs[OURS]
-    outputs = outputs if model.classes else outputs[:, target]
-    held_out = validation.actual[:, target], outputs, [name], model.classes
-    yield "predictions", plotting.PredictionDisplay(*held_out)
-    yield "confusion" if model.classes else "residuals", plotting.ResidualDisplay(*held_out)
+    name, runs, few = model.target_names[target], validation.runs, validation.few_runs
+    if few:
+        yield "fit", plotting.PredictionDisplay(few.targets[:, target], few.fitted(target), [name])
+    else:
+        outputs = validation.outputs[OURS][:, slice(None) if model.classes else target]
+        held_out = validation.actual[:, target], outputs, [name], model.classes
+        yield "predictions", plotting.PredictionDisplay(*held_out)
+        yield "confusion" if model.classes else "residuals", plotting.ResidualDisplay(*held_out)
+    if runs:
+        residuals = runs.targets[:, target] - runs.fitted(target)
+        yield "run_order", plotting.RunOrderDisplay(residuals, runs.order)
     yield "importance", plotting.ImportanceDisplay({name: importance}, bool(model.classes))
-    if model.estimator.members[0].topology_ == "graph":
+    if model.estimator.members[0].topology_ == "graph" and not few:
         yield "length", plotting.LengthDisplay(validation.scores_by_length(target))
-    rises = importance["mean"]
+    rises, refits = importance["mean"], [] if few else validation.refits
     inputs = rises.index[rises > max(_LEAST_IMPORTANCE * rises.max(), 0)].tolist()
-    X, output, refits = validation.experiment.X, None if model.classes else name, validation.refits
+    X, output = validation.experiment.X, None if model.classes else name
     if inputs:
         shown = inputs[: ResponseDisplay.most_inputs]
         yield "response", ResponseDisplay(model, X, shown, output, refits)
-    if len(inputs) > 1:
-        shown = inputs[: SurfaceDisplay.most_inputs]
-        yield "surfaces", SurfaceDisplay(model, X, shown, output, refits)
+    if len(shown := inputs[: SurfaceDisplay.most_inputs]) > 1:
+        yield "contours" if runs else "surfaces", SurfaceDisplay(model, X, shown, output, refits)
+        if runs:
+            yield "interactions", plotting.InteractionDisplay(model, X, shown, output, ())
 
 
 def _size_found(model: Model) -> str:

@@ -11,8 +11,10 @@ import pandas as pd
 from evonet import __version__
 from evonet.core.threads import using_threads
 from evonet.files import PathLike, write_files
+from evonet.inspection.anova import effects
 from evonet.inspection.validation import Validation, validate
 from evonet.io.reporting.facts import describe_network, model_notes
+from evonet.io.reporting.few_runs import BASIS
 from evonet.io.reporting.figures import MOST_TARGETS, Picture, draw_figures
 from evonet.io.reporting.verdict import verdicts
 from evonet.model import Model
@@ -61,6 +63,7 @@ def report_files(
     A page is handed on, so it names a row by its number, and never by a column that was left out.
     """
     row_names = "row " + row_numbers.to_series().astype(str)
+    runs = validation.runs
     formula, parameters = model.text(), model.estimator.get_params(deep=False)
     return page_files(
         path,
@@ -71,10 +74,23 @@ def report_files(
         validation=validation,
         verdicts=verdicts(model, validation, row_names),
         notes=[*model_notes(model, row_names), *notes],
+        constants=_constants(model),
+        effects=[effects(runs, k) for k in range(len(model.target_names))] if runs else None,
+        basis=BASIS,
         most_targets=MOST_TARGETS,
         formula=formula if len(formula) <= MOST_FORMULA_CHARACTERS else None,
         parameters={k: v for k, v in parameters.items() if k not in ("callback", "verbose")},
     )
+
+
+def _constants(model: Model) -> pd.DataFrame | None:
+    """Where they have errors."""
+    if (
+        any(formula.spread for formula in model.predictor.fits[0].formulas)
+        and len(model.networks) == 1
+    ):
+        return model.constants()
+    return None
 
 
 def page_files(path: Path, template: str, pictures: list[Picture], **values: Any) -> Files:

@@ -1,12 +1,12 @@
 """What the held-out rows say of a model, in words that need no statistics."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from evonet.inspection.baselines import CONSTANT, LAST_VALUE, LINEAR
-from evonet.inspection.validation import OURS, Validation
+from evonet.inspection.baselines import CONSTANT, LAST_VALUE, LINEAR, OURS, QUADRATIC
+from evonet.inspection.validation import Validation
+from evonet.io.reporting.facts import CONSTANT_MODEL, N_WORST, Verdict
+from evonet.io.reporting.few_runs import verdict_on_runs
 from evonet.model import Model
 
 _GUESSES = {CONSTANT: "always guessing the mean", LAST_VALUE: "repeating the last known value"}
@@ -15,25 +15,14 @@ _CLEAR = 1.65  # standard errors, for a difference to count
 _LEAST_GAIN = 0.02  # of the loss, for a difference to matter
 _NEARLY_AS_GOOD = 1.05  # as a ratio of errors
 _LEAST_COVERAGE = 0.8
-_FEW_ROWS, _N_WORST = 100, 5
-
-
-class Verdict(NamedTuple):
-    """For one target."""
-
-    target: str
-    failed: bool
-    headline: str
-    findings: list[str]
-    advice: list[str]
-    worst: pd.DataFrame  # the rows with the largest errors: row, actual and predicted
+_FEW_ROWS = 100
 
 
 def verdicts(model: Model, validation: Validation, row_names: pd.Series) -> list[Verdict]:
-    return [
-        _Judge(model, validation, target).verdict(row_names.iloc[validation.rows])
-        for target in range(len(model.target_names))
-    ]
+    targets = range(len(model.target_names))
+    if runs := validation.few_runs:
+        return [verdict_on_runs(runs, target, row_names) for target in targets]
+    return [_Judge(model, validation, k).verdict(row_names.iloc[validation.rows]) for k in targets]
 
 
 class _Judge:
@@ -53,10 +42,8 @@ class _Judge:
         return Verdict(self.name, False, self._size(), findings, self._advice(), worst)
 
     def _failure(self) -> str | None:
-        output = self.model.networks[0].structure.outputs[self.target]
-        alone = len(self.model.networks) == 1 and not self.model.classes
-        if not self.model.relevances.any() or (alone and len(output.sources) == 1):
-            return "it is a constant, because no input was found to help"
+        if self.target in self.model.constant_outputs:
+            return CONSTANT_MODEL
         for name, guess in self.guesses.items():
             if name in self.scores.index and self._standing(name) <= 0:
                 return f"on held-out rows it is no better than {guess}"
@@ -94,11 +81,13 @@ class _Judge:
         )
 
     def _against_baselines(self) -> str:
-        standing = ["is about as good as", "beats", "is worse than"][self._standing(LINEAR)]
-        return (
-            f"It beats {self.guesses[CONSTANT]} ({self._error(CONSTANT)}), and {standing} a "
-            f"linear model ({self._error(LINEAR)})."
-        )
+        def standing(name: str) -> str:
+            verb = ["is about as good as", "beats", "is worse than"][self._standing(name)]
+            return f"{verb} {'a' if name == LINEAR else 'the'} {name} ({self._error(name)})"
+
+        quadratic = f" It {standing(QUADRATIC)}." if QUADRATIC in self.scores.index else ""
+        guess = f"{self.guesses[CONSTANT]} ({self._error(CONSTANT)})"
+        return f"It beats {guess}, and {standing(LINEAR)}.{quadratic}"
 
     def _trust(self) -> list[str]:
         if not self.model.classes:
@@ -114,7 +103,7 @@ class _Judge:
         predicted = np.take(classes, outputs.argmax(axis=1)) if classes else outputs[:, self.target]
         actual = self.validation.actual[:, self.target]
         table = pd.DataFrame({"row": row_names.array, "actual": actual, "predicted": predicted})
-        return table.iloc[np.argsort(-self.validation.losses(OURS, self.target))[:_N_WORST]]
+        return table.iloc[np.argsort(-self.validation.losses(OURS, self.target))[:N_WORST]]
 
     def _remedies(self) -> list[str]:
         advice = ["Check that this is the right target, and look for mistakes in the rows named."]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from deap import tools
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 from sklearn import pipeline
 
 from evonet.calibration.domain import Domain
@@ -56,6 +56,7 @@ def describe_model(fitted: Any, with_rows: bool) -> Document:
         estimator.input_range_, estimator.whole_inputs_.tolist(),
         getattr(estimator, "target_names_", None), model.classes or None, saved_domain,
         [_member(fit) for fit in fits], blend,
+        estimator.n_levels_.tolist() if estimator.n_levels_.any() else None,
     )  # fmt: skip
     return HEADER | to_plain(saved)
 
@@ -69,6 +70,7 @@ def read_model(document: Document) -> Any:
         "feature_names_in_": saved.feature_names and np.array(saved.feature_names, object),
         "input_range_": saved.feature_range.astype(np.float64).reshape(2, n_features),
         "whole_inputs_": np.array(saved.whole_features),
+        "n_levels_": np.reshape(saved.feature_levels or [0] * n_features, n_features),
         "target_names_": saved.target_names,
         "own_code_": saved.own_code or None,
     }
@@ -116,8 +118,8 @@ def _domain(saved: SavedDomain | None) -> Domain | None:
 
 def _member(fit: Fit) -> Member:
     formulas = [
-        SavedFormula(None if network is fit.network else network.compact, error, target, chosen)
-        for network, error, target, chosen in fit.formulas
+        SavedFormula(None if one.network is fit.network else one.network.compact, *one[1:])
+        for one in fit.formulas
     ]
     log = SavedLog(**_losses_through(vars(fit.log), lambda value: min(value, LARGEST)))
     return Member(
@@ -141,9 +143,14 @@ def _fit(member: Member) -> Fit:
     taken = any(hasattr(EvoMLP, name) or name == "estimators_" for name in names)
     require("attributes", names, not taken, "an algorithm's own")
     formulas = [
-        Formula(_checked(f.network) if f.network else network, f.error, f.target, f.chosen)
+        Formula(_checked(f.network) if f.network else network, *astuple(f)[1:])
         for f in member.formulas
     ]
+    for formula in formulas:
+        shape = formula.spread.root.shape if formula.spread else (formula.n_weights,) * 2
+        require(
+            "A spread's root", shape, shape == (formula.n_weights,) * 2, "as large as the weights"
+        )
     return Fit(
         network,
         member.topology,

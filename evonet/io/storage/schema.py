@@ -15,6 +15,7 @@ from evonet.core.network import Network
 from evonet.core.structure import BIAS, Structure, Unit
 from evonet.core.units import UNITS
 from evonet.ensemble.blend import Blend
+from evonet.estimators.results import Spread
 from evonet.forecasting.calendar import Calendar
 from evonet.forecasting.widths import Widths
 
@@ -44,11 +45,12 @@ class SavedLog(Struct):
     attributes: dict[Annotated[str, Meta(pattern="^[a-z][a-z_]*_$")], np.ndarray]
 
 
-class SavedFormula(Struct):
+class SavedFormula(Struct, omit_defaults=True):
     network: Network | None  # None for the member's own
     error: float
     target: Count
     chosen: bool
+    spread: Spread | None = None
 
 
 class Member(Struct):
@@ -72,7 +74,7 @@ class SavedDomain(Struct):
     targets: np.ndarray | None = None
 
 
-class SavedModel(Struct):
+class SavedModel(Struct, omit_defaults=True):
     task: str
     parameters: Document
     own_code: dict[str, str]
@@ -86,6 +88,7 @@ class SavedModel(Struct):
     domain: SavedDomain | None
     members: Annotated[list[Member], Meta(min_length=1)]
     blend: Blend | None
+    feature_levels: list[Count] | None = None
 
 
 class SavedSeries(Struct):
