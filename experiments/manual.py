@@ -1,4 +1,4 @@
-"""The figures of the tutorial and of the page on forecasting, from the examples on those pages."""
+"""The figures of the manual's pages, from the examples on those pages."""
 
 import re
 import shlex
@@ -14,6 +14,7 @@ _DOCS = Path(__file__).parents[1] / "docs"
 _EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.M | re.S)
 _FOLDERS = {
     "tutorial.md": "resin",
+    "designs.md": "coating",
     "forecasting.md": "demand",
 }  # that each page's commands write to
 
@@ -38,5 +39,5 @@ def run(setting: Setting) -> None:
             with chdir(folder):
                 run_examples(_DOCS / page)
             for name in re.findall(r"plots/(\w+\.png)", (_DOCS / page).read_text("utf-8")):
-                made = Path(folder, written, name.removeprefix("tutorial_"))
+                made = Path(folder, written, name.removeprefix(page.replace(".md", "_")))
                 print(f"Wrote {shutil.copy(made, setting.out / name)}")

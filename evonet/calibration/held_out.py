@@ -4,13 +4,16 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evonet.calibration.folds import N_FOLDS, Fold, make_folds
+from evonet.core.likelihoods.dependence import GroupEffects
 from evonet.core.objective import Objective
 from evonet.core.posterior import ExactPosterior
 from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import LM, Descent
 from evonet.core.rows import Rows
+from evonet.core.terms import MOST_PLANNED_RUNS
 from evonet.evolve.config import Config, Outcome
 from evonet.evolve.problem import Problem
 
@@ -43,6 +46,8 @@ def held_out(
     structure, groups = outcome.best.structure, problem.rows.groups
     count = len(np.unique(problem.rows.group_numbers)) if problem.replicated else None
     chance = optimism(problem, outcome.description_length, count)
+    if _are_blocks(problem, outcome) and config.calibration == "auto":
+        return _new_blocks(problem, outcome, chance)
     grouped = groups is not None and outcome.left_out is None
     asked = isinstance(config.calibration, int) or (grouped and config.calibration)
     large = structure.n_weights > _MOST_WEIGHTS and problem.n_rows >= N_FOLDS
@@ -93,6 +98,24 @@ def skill(table: Rows, held: Rows, outputs: np.ndarray, classifies: bool) -> np.
         ours, constant = (sample_weight @ np.square((actual - guess) / unit) for guess in guesses)
     varies = np.ptp(table.targets, axis=0)[: len(ours)] > 0  # a constant is predicted perfectly
     return np.where(varies, 1 - ours / np.maximum(constant, 1e-20), 1.0)
+
+
+def _are_blocks(problem: Problem, outcome: Outcome) -> bool:
+    """Whether the groups are parts of one design, so that the formula needs every one of them."""
+    grouped = isinstance(outcome.hyper.likelihood.dependence, GroupEffects)
+    if not grouped or problem.classes is not None or problem.n_rows > MOST_PLANNED_RUNS:
+        return False
+    others = problem.n_rows - np.bincount(problem.rows.group_numbers).max()
+    return not (problem.forward or problem.replicated) and others < 3 * len(outcome.best.weights)
+
+
+def _new_blocks(problem: Problem, outcome: Outcome, chance: float) -> HeldOut:
+    """Each row is left out alone. Its block's offset is taken as from the other blocks' mean."""
+    scores, blocks = _left_out(problem, outcome), problem.rows.group_numbers
+    targets = outcome.hyper.likelihood.scaling.apply(problem.rows.targets)
+    offsets = pd.DataFrame(targets - scores).groupby(blocks).transform("mean").to_numpy()
+    scores = scores - offsets / (len(np.unique(blocks)) - 1)
+    return HeldOut(np.arange(len(scores)), scores, chance, blocks)
 
 
 def _left_out(problem: Problem, outcome: Outcome) -> np.ndarray:

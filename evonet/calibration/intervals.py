@@ -20,7 +20,7 @@ _DRIFT = 0.5  # target deviations per input deviation, far outside the training 
 _MOST_FEATURES = 64  # that the noise may depend on; past this, only the network's own
 
 
-class ErrorModel(Struct):
+class ErrorModel(Struct, omit_defaults=True):
     """Of one target: its predictive variance is noise² · (1 + leverage) + drift².
 
     The leverage is that of the output layer. The drift grows with the distance outside the
@@ -35,6 +35,7 @@ class ErrorModel(Struct):
     input_range: np.ndarray  # (2, scaled inputs)
     drift: float
     least_target: float
+    repeatability: float = 1.0  # the noise within a group or a setting, as a share of the whole
 
 
 class Deviations(NamedTuple):
@@ -77,6 +78,9 @@ def error_models(
         models.append(
             ErrorModel(likelihood.name, noise, terms, tails, roots[k], extremes, drift, least)
         )
+        if held.clusters is not None:
+            within = likelihood.precision**-0.5 * float(network.targets.scale[k])
+            models[-1].repeatability = min(within / noise, 1.0)
     return models
 
 
@@ -99,6 +103,7 @@ def deviations(
             likelihood = LIKELIHOODS[model.likelihood]
             centres = likelihood.centres(network, scores, k)
             sizes = model.noise * relative_noise(model.noise_terms, X[rows], scores[:, k])
+            sizes *= 1 if measured else model.repeatability
             noise[rows, k] *= sizes * likelihood.noise_units(centres)
             drift[rows, k] = model.drift * distance * (distance / (1 + distance))
             shift[rows, k] += centres

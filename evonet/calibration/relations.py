@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from evonet.calibration.noise import rank_polynomials
 from evonet.calibration.summary import exclusive_runs
+from evonet.core.terms import BALANCED, MOST_PLANNED_LEVELS, MOST_PLANNED_RUNS
 
 _MOST_FEATURES = 100
 _FALSE_ALARMS = 0.01  # the chance that any two of some independent inputs are taken as dependent
@@ -74,4 +75,17 @@ def dependent_sets(scaled: np.ndarray, relevances: np.ndarray) -> list[np.ndarra
         partial = np.abs(precision) / np.sqrt(np.outer(precision.diagonal(), precision.diagonal()))
         links |= partial > max(np.tanh(z / np.sqrt(n - p - 1)), _LEAST_CORRELATION)
     sets = connected_components(links)[1]
-    return [features[sets == number] for number in np.flatnonzero(np.bincount(sets) > 1)]
+    found = (features[sets == number] for number in np.flatnonzero(np.bincount(sets) > 1))
+    return [columns for columns in found if not _is_spanned(scaled[:, columns])]
+
+
+def _is_spanned(table: np.ndarray) -> bool:
+    """Whether these are a plan's balanced factors or a mixture's parts. Its few runs stand for the
+    whole space between them."""
+    n_levels = [len(np.unique(column)) for column in table.T]
+    if len(table) > MOST_PLANNED_RUNS or max(n_levels) > MOST_PLANNED_LEVELS:
+        return False
+    correlations = np.corrcoef(table.T)
+    mixture = min(n_levels) > 2 and np.linalg.eigvalsh(correlations)[0] < _EXACT**2
+    others = correlations[np.triu_indices(len(n_levels), 1)]
+    return bool(np.abs(others).max() < BALANCED or (mixture and others.max() < BALANCED))

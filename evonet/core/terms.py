@@ -7,6 +7,8 @@ import numpy as np
 
 type Term = tuple[int, ...]  # the columns that are multiplied; a square names its column twice
 
+MOST_PLANNED_RUNS, MOST_PLANNED_LEVELS = 200, 7  # of a table that is taken as a design
+BALANCED = 0.2  # the correlation of two of its factors, where a run or two has been lost
 _ALIASED = 1e-2  # of a term's size: what other terms may leave of it, where settings are rounded
 
 

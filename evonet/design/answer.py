@@ -45,7 +45,7 @@ class Optimum:
         For each numeric input, the ``low`` and ``high`` between which it may stray alone. The
         requirements then still hold, and the first goal suffers by ``margin`` at most.
     margin : float
-        A twentieth of that goal's range over the training rows; or half of ``std``, if more.
+        A twentieth of that goal's range over the training rows; or half the noise, if more.
     whole : DataFrame
         The best settings in whole numbers, with their outputs, where an input of ``x`` is not whole
         although its few training levels were. Otherwise it is empty.
@@ -88,7 +88,10 @@ def answer(
     several = len(task.goals) > 1
     usual = task.table(task.rows if len(task.rows) else box.random(200, rng))
     margins = _NEARLY * np.array([np.ptp(one.formula(usual)) for one in task.goals])
-    margins[0] = max(margins[0], (std or 0) / 2)
+    if std and goal.output is not None:  # a batch's offset is the same for every setting
+        margins[0] = max(
+            margins[0], std * model.predictor.fits[0].error_models[goal.output].repeatability / 2
+        )
     alternatives = setting[:0] if several else _alternatives(task, best, margins[0], rng)
     return Optimum(
         x=box.table(setting).iloc[0].rename(None),

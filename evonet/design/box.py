@@ -82,7 +82,8 @@ class Box:
 
     def snapped(self, settings: np.ndarray) -> np.ndarray:
         """The nearest settings that are allowed."""
-        snapped = settings.clip(self.low, self.high)
+        snapped = np.where(settings < self.low + 1e-12 * (self.high - self.low), self.low, settings)
+        snapped = np.minimum(snapped, self.high)
         for step in np.unique(self.steps[self.stepped]).tolist():
             low, values = self.low[self.steps == step], snapped[:, self.steps == step]
             snapped[:, self.steps == step] = _tidy(

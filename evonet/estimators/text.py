@@ -153,7 +153,8 @@ class Writer:
         earlier = sum(other.kind == unit.kind for other in self.network.structure.units[:index])
         template, place = UNITS[unit.kind].printed, f"{unit.kind} {earlier + 1}: "
         if unit.kind == "exp" and abs(constant) < _MOST_FOLDED_EXPONENT:
-            self._note(place, terms, powers=True)
+            alone = self.network.structure.n_hidden == 1 and all(node.base for _, node in terms)
+            self._note("" if alone else place, terms, powers=True)
             return _Node(_exponential(terms), math.exp(constant))
         if len(terms) != 1:
             self._note(place, terms, intercept=constant)
@@ -201,6 +202,8 @@ class Writer:
             text = _written(centre, [(scale, _Node(f"logistic({self._define(text)})"))])
         folds = isinstance(link, LogLink) and abs(constant) < _MOST_FOLDED_EXPONENT
         first = {"factor": math.exp(constant)} if folds else {"intercept": constant}
+        if not (folds or BIAS in unit.sources or constant):
+            first = {}
         self._note(f"{name}: " * (network.structure.n_outputs > 1), terms, folds, **first)
         match link:
             case LogLink(ceiling):

@@ -13,13 +13,19 @@ from scipy.special import fdtrc
 
 from evonet.core.rows import row_hashes
 from evonet.core.scaling import Scaling
-from evonet.core.terms import estimable, quadratic_terms, term_values
+from evonet.core.terms import (
+    BALANCED,
+    MOST_PLANNED_LEVELS,
+    MOST_PLANNED_RUNS,
+    estimable,
+    quadratic_terms,
+    term_values,
+)
 from evonet.inspection.baselines import LINEAR, OURS, QUADRATIC
 from evonet.model import Model
 from evonet.tables.design import Design
 
-_MOST_RUNS, _MOST_FEATURES, _MOST_LEVELS = 200, 32, 7
-_BALANCED = 0.2  # the correlation of two inputs, where a run or two has been lost
+_MOST_FEATURES = 32
 _SETTINGS_PER_TERM = 3  # with more, leaving runs out does little harm
 _NUDGE = 1e-6
 
@@ -27,17 +33,17 @@ _NUDGE = 1e-6
 def is_planned(model: Model, features: np.ndarray) -> bool:
     """Whether each input has a few levels; and those are balanced, replicated, or a mixture's."""
     n_runs, n_features = features.shape
-    if model.classes or n_runs > _MOST_RUNS or n_features > _MOST_FEATURES:
+    if model.classes or n_runs > MOST_PLANNED_RUNS or n_features > _MOST_FEATURES:
         return False
     if (
         not 1
         < max(len(np.unique(column)) for column in features.T)
-        <= min(_MOST_LEVELS, n_runs - 1)
+        <= min(MOST_PLANNED_LEVELS, n_runs - 1)
     ):
         return False
     table = Scaling.standard(features, np.ones(n_runs)).apply(features)
     others = model.owners[:, None] != model.owners
-    balanced = np.abs(others * (table.T @ table)).max() < _BALANCED * n_runs
+    balanced = np.abs(others * (table.T @ table)).max() < BALANCED * n_runs
     replicated = len(np.unique(row_hashes(features))) < n_runs
     numbers = table[:, (np.bincount(model.owners)[model.owners] == 1) & table.any(axis=0)]
     tied = len(estimable(numbers, [(j,) for j in range(numbers.shape[1])])) < numbers.shape[1]
@@ -65,7 +71,7 @@ class Runs:
 
     @classmethod
     def of(cls, model: Model, X: pd.DataFrame, y: np.ndarray, design: Design) -> Runs | None:
-        if design.forward or len(X) > _MOST_RUNS or not is_planned(model, model.features(X)):
+        if design.forward or len(X) > MOST_PLANNED_RUNS or not is_planned(model, model.features(X)):
             return None
         groups = np.zeros(len(y)) if design.groups is None else design.groups
         targets, blocks = y.reshape(len(y), -1).astype(np.float64), pd.factorize(groups)[0]

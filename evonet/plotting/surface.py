@@ -84,5 +84,7 @@ class SurfaceDisplay(InputsDisplay):
                 if unsure.count():
                     panel.pcolor(x, y, unsure, hatch="////", facecolor="none", ec="white", lw=0)
             size, alpha = (6, 1) if self.planned else (2.5, 0.6)
-            panel.plot(*places, "o", ms=size, color="black", mec="white", mew=size / 8, alpha=alpha)
+            panel.plot(
+                *places, "ko", ms=size, mec="white", mew=size / 8, alpha=alpha, clip_on=False
+            )
         self.figure_.colorbar(image, ax=self.axes_, label=self.label, aspect=35)

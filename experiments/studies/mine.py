@@ -41,6 +41,9 @@ def run(setting: Setting) -> None:
 
     optima = {"the study": [*STUDY_OPTIMUM, np.nan]}
     for name, model in networks.items():
+        if model.n_weights_ == 1:
+            print(f"{name} is a constant, and has no best settings.")
+            continue
         best = optimize_inputs(model, "min", integers=[], anywhere=model is study)  # as it did
         optima[name] = [*best.x, best.prediction, best.std or np.nan]
     columns = [*INPUTS, "velocity", "its std"]

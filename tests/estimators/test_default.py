@@ -53,16 +53,16 @@ def test_parity_is_fitted(kind, n_bits):
 
 @pytest.mark.parametrize("n_factors", [2, 3, 5])
 def test_an_exact_design_gives_its_response_surface(n_factors):
-    """The 3 × 3 design, and Box and Behnken's. Another curve may pass through the three levels."""
+    """The 3 × 3 design, and Box and Behnken's."""
     grid, errors = np.array(list(product([-1, 0, 1], repeat=n_factors))), []
     X = grid if n_factors == 2 else grid[np.isin(np.count_nonzero(grid, axis=1), [0, 2])]
-    for seed in range(3):
+    for seed in range(12):
         rng = np.random.default_rng(seed)
         slopes, bends = rng.normal(size=n_factors), rng.normal(size=(n_factors, n_factors))
         rows = np.vstack([X, between := rng.uniform(-1, 1, (100, n_factors))])
         y, truth = np.split(5 + rows @ slopes + np.vecdot(rows @ bends, rows), [len(X)])
         errors.append(rmse(fit(50 + 10 * X, y, seed), 50 + 10 * between, truth) / truth.std())
-    assert np.median(errors) < 0.001 and max(errors) < 0.05
+    assert max(errors) < 0.001
 
 
 def test_fifteen_rows_of_noise_give_a_constant():

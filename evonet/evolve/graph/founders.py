@@ -8,9 +8,10 @@ import numpy as np
 from evonet.core.draft import Draft
 from evonet.core.likelihoods.base import Likelihood
 from evonet.core.likelihoods.normal import spans_decades
+from evonet.core.rows import row_hashes
 from evonet.core.scaling import Log, LogLink, Warp
 from evonet.core.structure import BIAS, Structure
-from evonet.core.terms import Term, estimable
+from evonet.core.terms import MOST_PLANNED_RUNS, Term, estimable
 from evonet.evolve.problem import Problem
 
 _N_USUAL = 6
@@ -118,11 +119,13 @@ class Plans:
     def quadratic(self) -> list[int] | None:
         """For a few inputs, or for as few rows as a designed experiment has."""
         problem, terms = self.problem, self.problem.surface_terms
-        designed = len(terms) < 2 * problem.n_rows < 6 * (len(terms) + 1)
+        table = problem.data.rows.inputs[:MOST_PLANNED_RUNS]
+        designed = len(terms) < 2 * len(np.unique(row_hashes(table))) < 6 * (len(terms) + 1)
+        designed &= problem.n_rows <= MOST_PLANNED_RUNS
         few = len(self.columns) <= _FEW_INPUTS
         if "product" not in problem.bounds.kinds or not (terms and (few or designed)):
             return None
-        return self._polynomial(estimable(problem.data.rows.inputs[: 6 * len(terms)], terms))
+        return self._polynomial(estimable(table, terms))
 
     def cell_means(self) -> list[int] | None:
         """It fits each setting of a replicated factorial, and invents nothing between them."""

@@ -42,6 +42,8 @@ def rewire(parent: Parent, rng: np.random.Generator) -> Proposal | None:
             draft, gain = parent.draft.copy(), float(gains[new])
             if draft.kinds[unit] == "product":
                 draft.add_weight(new, unit, draft.links[unit].pop(old))
+                if draft.links[unit] in parent.draft.links.values():
+                    continue  # the graph has that product already
             else:
                 draft.move_link(old, unit, new, gain, parent.means[old] - gain * parent.means[new])
             return Proposal(draft, 0.0)

@@ -11,6 +11,10 @@ BASIS = (
     "These are planned runs, and a fit that lacks a fifth of them cannot find every term. So the "
     "formula is judged on all the runs, by the analysis of variance."
 )
+_BLOCKS = (
+    "The offsets of the {} blocks are taken out of these figures. The intervals are for a new "
+    "block, and so few blocks make them wide."
+)
 _SIGNIFICANT = 0.05
 _SHORTFALL = 0.2  # of the predicted R², below the adjusted one
 
@@ -26,6 +30,8 @@ def verdict_on_runs(runs: Runs, target: int, row_names: pd.Series) -> Verdict:
     worst, ours = table.iloc[np.argsort(-np.abs(actual - fitted))[:N_WORST]], fits.loc[OURS]
     named = f"The largest residuals are in {', '.join(worst.row[:3])}."
     findings = [_noise(runs, target, ours["lack of fit, p"]), *_beside_the_quadratic(fits), named]
+    if runs.blocks.any():
+        findings.insert(1, _BLOCKS.format(runs.blocks.max() + 1))
     if failure := _failure(runs, target, ours):
         advice = ["Check the runs named for mistakes.", "Widen the ranges, or replicate the runs."]
         headline = f"Do not rely on this model for {name}: {failure}."
