@@ -105,7 +105,7 @@ def _are_blocks(problem: Problem, outcome: Outcome) -> bool:
     grouped = isinstance(outcome.hyper.likelihood.dependence, GroupEffects)
     if not grouped or problem.classes is not None or problem.n_rows > MOST_PLANNED_RUNS:
         return False
-    others = problem.n_rows - np.bincount(problem.rows.group_numbers).max()
+    others = problem.n_rows - int(np.bincount(problem.rows.group_numbers).max())
     return not (problem.forward or problem.replicated) and others < 3 * len(outcome.best.weights)
 
 

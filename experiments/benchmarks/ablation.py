@@ -50,7 +50,7 @@ CHANGES = {
     "tanh units alone": Change({"activation": "tanh"}),
     "no logarithms, warps or steps": Change({"warp": None}),
     "the evidence without left-out rows": Change(
-        patched=lambda: patch.object(fitness, "_LEFT_OUT_SHARE", 0)
+        patched=lambda: patch.object(fitness, "LEFT_OUT_SHARE", 0)
     ),
     "no cost for the structure": Change(
         patched=lambda: patch.object(GraphSpace, "description_length", lambda *_: 0.0)

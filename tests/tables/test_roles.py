@@ -79,7 +79,7 @@ def test_what_is_found_can_be_stated_or_overruled():
     found = split_table(dated)
     assert found.design.forward and found.design.groups.tolist() == (SHUFFLED // 5).tolist()
     assert split_table(dated, group="none").design.groups.tolist() == SHUFFLED.tolist()
-    assert split_table(dated, time="none").design[1:] == (False, "lot")
+    assert split_table(dated, time="none").design[1:3] == (False, "lot")
     kept = split_table(dated, time="none", keep=["lot"])
     assert list(kept.X) == ["lot", "a", "b"] and kept.design.groups is None
     assert split_table(table(), time="a").design.groups.argmax() == table().a.argmax()

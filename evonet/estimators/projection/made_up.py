@@ -23,7 +23,7 @@ def between_neighbours(
     nearest = layer.nearest(X, n + 1)
     ends = layer.centres[nearest[starts, rng.integers(n + 1, size=count)]]
     shares = rng.normal(0.25, 0.5, ends.shape)
-    stepped = _n_levels(X) <= _FEW_LEVELS
+    stepped = n_levels(X) <= _FEW_LEVELS
     shares[:, stepped] = shares[:, stepped] > 0.5
     return (X[starts] + shares * (ends - X[starts])).clip(X.min(axis=0), X.max(axis=0))
 
@@ -50,7 +50,7 @@ def beyond(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
     An input that was never negative stays so. A planned experiment gets no such rows.
     """
-    if not len(free := np.flatnonzero(_n_levels(X) > _PLANNED_LEVELS)):
+    if not len(free := np.flatnonzero(n_levels(X) > _PLANNED_LEVELS)):
         return X[:0]
     columns, upward = rng.choice(free, count), rng.random(count) < 0.5
     outermost = np.array([np.unique(X[:, j])[[0, 2, -3, -1]] for j in columns]).T
@@ -61,5 +61,5 @@ def beyond(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     return rows
 
 
-def _n_levels(X: np.ndarray) -> np.ndarray:
+def n_levels(X: np.ndarray) -> np.ndarray:
     return np.array([len(np.unique(column)) for column in X.T])

@@ -39,7 +39,7 @@ class Reference:
         ours, theirs = (np.array([one.score for one in kind]) for kind in (graphs, processes))
         self.graphs_lead = float(ours.max() - theirs.max())
         self.graphs_share, rest = softmax([self.graphs_lead / _BETWEEN_KINDS, 0])
-        self.members = graphs + processes
+        self.members, self.likelihood = graphs + processes, problem.likelihoods[theirs.argmax()]
         self.shares = np.append(
             self.graphs_share * softmax(ours / _WITHIN_KINDS),
             rest * softmax(theirs / _WITHIN_KINDS),

@@ -27,13 +27,16 @@ _UNTAMED = "exp", "sin"  # kinds of unit that would invent things where there is
 
 def projects(problem: Problem, config: Config) -> bool:
     """A Gaussian process here takes the rows as independent, and none as a gross error."""
-    (X, targets, _, groups), graph = problem.rows, problem.topology == "graph"
-    short = _LEAST_ROWS <= problem.n_rows <= _MOST_ROWS and problem.n_inputs <= _MOST_INPUTS
-    plain = (
-        problem.classes is None and not problem.robust and (groups is None or problem.replicated)
-    )
-    whole = graph and config.effort == 1
-    return bool(short and plain and whole and np.ptp(targets) and np.ptp(X, axis=0).any())
+    X, targets, _, groups = problem.rows
+    if problem.topology != "graph" or problem.classes is not None or config.effort < 1:
+        return False
+    if not (_LEAST_ROWS <= problem.n_rows <= _MOST_ROWS and problem.n_inputs <= _MOST_INPUTS):
+        return False
+    # With under two rows for each number, it would choose among the inputs by chance.
+    n_levels = made_up.n_levels(X)
+    enough = n_levels.max() > 1 and 2 * np.count_nonzero(n_levels > 2) <= problem.n_rows
+    plain = not problem.robust and (groups is None or problem.replicated)
+    return bool(enough and plain and np.ptp(targets))
 
 
 def projected(
@@ -48,7 +51,7 @@ def projected(
     if reference.graphs_lead >= _needed_lead(reference, outcome, far):
         return outcome
 
-    likelihood = replace(problem.likelihoods[0], dependence=None)
+    likelihood = replace(reference.likelihood, dependence=None)
     scaled, X = (
         likelihood.scaling.apply,
         np.vstack([real, made_up.around(real, _N_AROUND, rng), far]),
