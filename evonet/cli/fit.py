@@ -148,11 +148,11 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
     for verdict in verdicts:
         say("\n".join([verdict.headline, *verdict.findings, f"Next: {verdict.advice[0]}", ""]))
     say(f"The inputs are {listed(model.input_names, _MOST_NAMED)}.")
-    runs, seed = validation.few_runs, model.estimator.random_state
-    say(BASIS if runs else validation.experiment.design.question)
+    runs, seed = validation.runs, model.estimator.random_state
+    say(BASIS if validation.few_runs else validation.experiment.design.question)
     for target, name in enumerate(model.target_names):
         if runs:
-            say(f"The fit of {name}:")
+            say(f"The fit of {name} to all the runs:")
             say_table(runs.fits(target))
             table, notes = effects(runs, target)
             if len(clear := table[table["p"] < 0.05]):
@@ -162,7 +162,7 @@ def _show(model: Model, validation: Validation, verdicts: list[Verdict]) -> None
                     )
                 )
                 say_table(clear)
-        else:
+        if not validation.few_runs:
             say(f"Held-out scores for {name} ({validation.method}, seed {seed}):")
             say_table(validation.scores(target))
     say(f"\nThe network is {describe_network(model)}.")

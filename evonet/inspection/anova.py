@@ -43,7 +43,9 @@ def effects(runs: Runs, target: int) -> Effects:
             values.shape[1],
         )
         first = [weights[at][0], np.sqrt(variance * inverse[at, at][0, 0])]
-        chance = fdtrc(count, spare, squares / count / max(variance, 1e-300))
+        chance = fdtrc(
+            count, spare, squares / count / np.maximum(variance, 1e-20 * (y @ y) + 1e-300)
+        )
         rows[name] = *(span * size if count == 1 else np.nan for size in first), chance
     table = pd.DataFrame.from_dict(rows, "index", columns=["effect", "std_error", "p"])
     if not spare and len(sizes := table["effect"].abs().dropna()) >= 7:
@@ -85,7 +87,7 @@ def _estimable(runs: Runs) -> tuple[list[_Source], list[str]]:
             kept[twins[0]] = kept[twins[0]]._replace(name=f"{kept[twins[0]].name} or {source.name}")
         else:
             lost.append(source.name)
-    if any(" or " in source.name for source in kept):
+    if len(kept) + len(lost) < len(mains) + len(others):
         notes.append(
             'Terms that are joined by "or" are aliased: these runs cannot tell them apart, '
             "and the formula may name any one of them."

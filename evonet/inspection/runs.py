@@ -121,15 +121,15 @@ class Runs:
         total = np.square(y - pd.Series(y).groupby(self.blocks).transform("mean")).sum() or np.nan
         left = 1 - np.square(self._basis(columns)).sum(axis=1)
         squares, lacking = np.square(y - fitted).sum(), spare - pure.freedom
-        press = np.square((y - fitted) / np.where(left > 1e-6, left, np.nan)).sum()
+        press = np.square((y - fitted) / np.where(left > 1e-3, left, np.nan)).sum()
         variance, chance = squares / spare if spare else np.nan, np.nan
         if lacking > 0 and pure.squares > 1e-24 * (y @ y):
             ratio = max(squares - pure.squares, 0) / lacking / pure.deviation**2
             chance = fdtrc(lacking, pure.freedom, ratio)
         return {
             "terms": self.freedom(columns[:, :0]) - spare + 1,
-            "R2": 1 - squares / total,
-            "adjusted R2": 1 - variance / total * self.freedom(columns[:, :0]),
+            "R2": np.maximum(1 - squares / total, 0),
+            "adjusted R2": np.maximum(1 - variance / total * self.freedom(columns[:, :0]), 0),
             "predicted R2": 1 - press / total,
             "residual SD": variance**0.5,
             "lack of fit, p": chance,

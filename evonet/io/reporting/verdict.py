@@ -85,7 +85,9 @@ class _Judge:
             verb = ["is about as good as", "beats", "is worse than"][self._standing(name)]
             return f"{verb} {'a' if name == LINEAR else 'the'} {name} ({self._error(name)})"
 
-        quadratic = f" It {standing(QUADRATIC)}." if QUADRATIC in self.scores.index else ""
+        # A design's folds may not determine the quadratic; its fit to all the runs is shown.
+        fair = QUADRATIC in self.scores.index and not self.validation.runs
+        quadratic = f" It {standing(QUADRATIC)}." if fair else ""
         guess = f"{self.guesses[CONSTANT]} ({self._error(CONSTANT)})"
         return f"It beats {guess}, and {standing(LINEAR)}.{quadratic}"
 
