@@ -136,6 +136,10 @@ class Space(SearchState, ABC):
         first = next(iter(costs.values()))
         return {kind: cost - first for kind, cost in costs.items()}
 
+    def shape_cost(self, posterior: Posterior) -> float:
+        """For what a network does away from the rows, in nats for each row."""
+        return 0.0
+
     def goal(self, individual: Individual) -> float:
         """The log evidence that a child must come near, if it is to survive."""
         return -math.inf
@@ -152,7 +156,7 @@ class Space(SearchState, ABC):
             posterior = self.posterior(individual)
             data, nats = posterior.objective.data, self.cost(posterior.objective)
             fitness = (nats - log_score(posterior)) / data.total_weight
-            return posterior.error * data.loss_per_error, fitness
+            return posterior.error * data.loss_per_error, fitness + self.shape_cost(posterior)
 
         return thread_map(score, individuals)
 

@@ -10,7 +10,7 @@ from evonet.forecasting.calendar import Calendar
 from evonet.tables.columns import Column, listed, named
 from evonet.tables.encoder import is_numeric
 from evonet.tables.reading import typed_columns
-from evonet.tables.roles import role_of
+from evonet.tables.roles import COUNTERS, role_of
 from evonet.tables.sheet import Sheet
 from evonet.tables.targets import usual_target
 from evonet.tables.times import date_readings, numbered_dates
@@ -58,7 +58,7 @@ def _times(
     others = [other for other in table if other != target][: None if target else -1]
     roles = {other: role_of(table[other], other == table.columns[0]) for other in table}
     timed = [o for role in ("date", "elapsed time") for o in table if roles[o] == role]
-    counters = [o for o in others if roles[o] == "identifier" and is_numeric(table[o])]
+    counters = [o for o in others if roles[o] in COUNTERS and is_numeric(table[o])]
     timed += [o for o in others if named([o], "year") or o in counters]
     timed += [o for o in others[:1] if is_numeric(table[o]) and np.ptp(np.diff(table[o])) < 1e-6]
     if not (name := name or next((o for o in timed if o != target), None)):

@@ -10,13 +10,12 @@ from evonet.checks import check_choice
 from evonet.tables.columns import listed
 from evonet.tables.design import Design, by_both, by_group, by_time
 from evonet.tables.encoder import MOST_LEVELS, as_table
-from evonet.tables.roles import Role, may_be_group, role_of
+from evonet.tables.roles import COUNTERS, Role, may_be_group, role_of
 from evonet.tables.targets import checked_target, infer_task, usual_target
 from evonet.tables.values import labels
 
 NONE = "none"  # in place of the group's or the time's column: do not look for one
 _LEAST_TIMES = 3
-_LABELS = "identifier", "run order"
 _REASONS = {
     "empty": "it is empty",
     "remark": "it holds only one text. If a blank means something, write that in",
@@ -97,7 +96,7 @@ def find_inputs(
     design, notes = _design(table, roles, group, time, timeless=len(inputs) < 2)
     for name, role in roles.items():
         if role in _REASONS and name not in (group, time):
-            labelled = role in (*_LABELS, "group", "plan") and table[name].nunique() <= MOST_LEVELS
+            labelled = role in (*COUNTERS, "group", "plan") and table[name].nunique() <= MOST_LEVELS
             possible = labelled or (name in numeric and role != "empty")
             remedy = " To use it as an input, name it with --keep." * possible
             notes.append(f"Left out column {name!r}: {_REASONS[role]}.{remedy}")
@@ -106,7 +105,7 @@ def find_inputs(
                 f"Column {name!r} is an input, but it may label groups. If you will predict for a "
                 "new one, name it with --group."
             )
-    label = next((name for name, role in roles.items() if role in _LABELS), design.column)
+    label = next((name for name, role in roles.items() if role in COUNTERS), design.column)
     if order := next((name for name, role in roles.items() if role == "run order"), None):
         design = design._replace(run_order=pd.to_numeric(table[order]).to_numpy(float))
     return Inputs(table[inputs], design, _row_names(table, label), notes)

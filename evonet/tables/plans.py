@@ -18,7 +18,9 @@ _POINT_TYPES = (
 _PATTERN = r"[-+−–0-9aA]+"  # a sign or a digit for each factor; a and A are axial points
 
 
-def role_in_a_plan(column: pd.Series, name: str) -> Literal["run order", "group", "plan"] | None:
+def role_in_a_plan(
+    column: pd.Series, name: str
+) -> Literal["run order", "identifier", "group", "plan"] | None:
     """``name`` is in lower case. The values must bear it out."""
     if not re.fullmatch(
         "|".join([_RUN_ORDER, _STANDARD_ORDER, _BLOCK, _POINT_TYPE, "pattern"]), name
@@ -37,4 +39,4 @@ def role_in_a_plan(column: pd.Series, name: str) -> Literal["run order", "group"
     whole = n_levels == len(texts) and texts.str.fullmatch(r"\d+").all()
     if not (whole and texts.astype(float).max() <= 2 * len(texts)):
         return None
-    return "run order" if re.fullmatch(_RUN_ORDER, name) else "plan"
+    return "run order" if re.fullmatch(_RUN_ORDER, name) else "identifier"

@@ -8,7 +8,7 @@ from evonet.files import PathLike
 from evonet.tables.columns import Column, listed, named
 from evonet.tables.dataset import NONE, Dataset, split_table
 from evonet.tables.encoder import Input
-from evonet.tables.roles import role_of
+from evonet.tables.roles import COUNTERS, role_of
 from evonet.tables.sheet import Sheet, read_sheet
 
 
@@ -50,7 +50,7 @@ def read_table(
     table, kept = typed_columns(source, categories, ignore, keep), {*map(source.find, keep)}
     for name in table.select_dtypes("number").columns.difference(kept):
         # Two columns are an input and a target, whatever they look like.
-        if table.shape[1] > 2 and role_of(table[name], name == table.columns[0]) == "identifier":
+        if table.shape[1] > 2 and role_of(table[name], name == table.columns[0]) in COUNTERS:
             source.notes.append(f"Left out column {name!r}: it numbers the rows; see keep=.")
             del table[name]
     table = table.reset_index(drop=True)

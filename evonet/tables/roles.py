@@ -17,6 +17,7 @@ from evonet.tables.values import labels
 Role = Literal[
     "empty", "remark", "identifier", "group", "date", "elapsed time", "run order", "plan", "input"
 ]  # fmt: skip
+COUNTERS = "identifier", "run order"
 
 
 def _words(pattern: str, *endings: str) -> re.Pattern[str]:

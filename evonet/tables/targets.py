@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evonet.tables.columns import listed
-from evonet.tables.roles import role_of
+from evonet.tables.roles import COUNTERS, role_of
 from evonet.tables.values import labels
 
 _MOST_CLASS_CODES = 10
@@ -30,9 +30,7 @@ def _why_no_target(column: pd.Series) -> str | None:
         return "it is empty" if role == "empty" else "it has only one value"
     if role == "date":
         return "it holds dates"
-    if role in ("identifier", "run order", "plan") or (
-        text and column.nunique() > _most_classes(column)
-    ):
+    if role in (*COUNTERS, "plan") or (text and column.nunique() > _most_classes(column)):
         return "it names the rows"
     return "it holds only a few remarks" if text and 4 * column.count() < len(column) else None
 

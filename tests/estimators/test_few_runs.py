@@ -9,9 +9,11 @@ from scipy import stats
 from sklearn.preprocessing import PolynomialFeatures
 
 import evonet
-from evonet import EvoMLPRegressor, Pipeline, TableEncoder
+from evonet import GA, EvoMLPRegressor, Pipeline, Problem, TableEncoder
+from evonet.core.structure import Structure, Unit
 from evonet.core.terms import estimable, quadratic_terms
 from evonet.estimators import single
+from evonet.evolve.individual import Individual
 from experiments.benchmarks.designs import DESIGNS, TRUTHS, central_composite, trial
 from tests.samples import rmse
 
@@ -190,3 +192,16 @@ def test_each_target_has_its_constants_and_an_ensemble_has_none():
     assert table.value[["u: a", "v: b"]].tolist() == pytest.approx([3, -2], abs=0.03)
     assert table.std_error["v: b"] == pytest.approx(0.1 / 150**0.5, rel=0.2)
     assert not hasattr(EvoMLPRegressor(n_ensemble=2, random_state=0).fit(X, y), "constants_")
+
+
+def test_a_graph_pays_for_a_hump_between_levels_and_a_parabola_does_not():
+    X = np.array(list(product([1.0, 2, 3], repeat=2)))
+    problem = Problem(X, np.square(X[:, 0] - 1.5), topology="graph", warp=None)
+    space = GA().toolbox(problem).space
+
+    def cost(unit, weights):
+        structure = Structure(2, 1, [unit, Unit("identity", (0, 3))])
+        return space.shape_cost(space.posterior(Individual(np.array(weights), None, structure)))
+
+    assert cost(Unit("square", (0, 1)), [0.6, 1, 0, 0.7]) == 0
+    assert cost(Unit("gaussian", (0, 1)), [3, 5, 0, 2]) > 1  # no row lies on this hump

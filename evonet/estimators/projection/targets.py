@@ -43,19 +43,15 @@ def projected(
     problem: Problem, config: Config, outcome: Outcome, rng: np.random.Generator
 ) -> Outcome:
     """The search's own result stands, if it is likelier than a Gaussian process."""
-    reference, (real, measured, sample_weight, groups) = (
-        Reference(problem, outcome, rng),
-        problem.rows,
-    )
+    real, measured, sample_weight, groups = problem.rows
+    reference = Reference(problem, outcome, rng)
     far = made_up.beyond(real, _N_BEYOND, rng)
     if reference.graphs_lead >= _needed_lead(reference, outcome, far):
         return outcome
 
     likelihood = replace(reference.likelihood, dependence=None)
-    scaled, X = (
-        likelihood.scaling.apply,
-        np.vstack([real, made_up.around(real, _N_AROUND, rng), far]),
-    )
+    X = np.vstack([real, made_up.around(real, _N_AROUND, rng), far])
+    scaled = likelihood.scaling.apply
     taught, actual = scaled(reference.predict(X)), scaled(measured)
     left_out = scaled(reference.left_out(groups))
     variance, emphases = np.mean(np.square(left_out - actual)), np.ones(len(X))

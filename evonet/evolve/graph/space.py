@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from evonet.core.likelihoods.base import Likelihood
-from evonet.core.posterior import ExactPosterior
+from evonet.core.posterior import ExactPosterior, Posterior
 from evonet.core.prior import Hyperparameters
 from evonet.core.refiners import LM, Descent
 from evonet.core.structure import Structure
 from evonet.evolve.graph.cost import description_length, input_costs
 from evonet.evolve.graph.founders import PLANS, founders
+from evonet.evolve.graph.levels import Paths
 from evonet.evolve.graph.screening import Parent, Proposal, moments
 from evonet.evolve.individual import Individual
 from evonet.evolve.space import Space
@@ -51,6 +52,9 @@ class GraphSpace(Space):
 
     def description_length(self, structure: Structure) -> float:
         return self._cost(structure)
+
+    def shape_cost(self, posterior: Posterior) -> float:
+        return self._paths.cost(posterior)
 
     def goal(self, individual: Individual) -> float:
         """A child replaces its parent or dies. Till it is judged, it has the parent's posterior."""
@@ -113,6 +117,10 @@ class GraphSpace(Space):
         data = self.problem.data
         of_inputs = np.array(moments(data.inputs, data.lines.sample_weight / data.total_weight))
         return lru_cache(_REMEMBERED)(lambda posterior: Parent(posterior, self.problem, of_inputs))
+
+    @cached_property
+    def _paths(self) -> Paths:
+        return Paths(self.problem)
 
     @cached_property
     def _cost(self) -> Any:
