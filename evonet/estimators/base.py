@@ -84,7 +84,7 @@ class EvoMLP(BaseEstimator):
         X, y, weights = fresh._validate_table(X, y, sample_weight)
         fresh.input_range_ = np.stack([X.min(axis=0), X.max(axis=0)]).astype(np.float64)
         fresh.whole_inputs_ = (np.rint(X[:10_000]) == X[:10_000]).all(axis=0)
-        fresh.n_levels_ = 1 + np.count_nonzero(np.diff(np.sort(_spread(X).T)), axis=1)
+        fresh.n_levels_ = _n_levels(X)
         groups = groups if groups is None else group_codes(groups, len(X))
         with using_threads(self.n_jobs):
             problem = make_problem(X, y, self.task, parameters, config, groups=groups, **weights)
@@ -240,9 +240,11 @@ class EvoMLP(BaseEstimator):
         return unscaled_layers(self.network_)
 
 
-def _spread(X: np.ndarray) -> np.ndarray:
-    """Rows enough to show whether a column has only a few values."""
-    return X[np.random.default_rng(0).integers(len(X), size=1000)] if len(X) > 1000 else X
+def _n_levels(X: np.ndarray) -> np.ndarray:
+    """Of each column, among rows enough to show whether it has only a few."""
+    rows = np.random.default_rng(0).integers(len(X), size=1000) if len(X) > 1000 else slice(None)
+    ordered = np.sort(X[rows], axis=0)
+    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1], axis=0)
 
 
 def _learnt(estimator: EvoMLP) -> dict[str, Any]:
