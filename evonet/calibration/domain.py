@@ -11,7 +11,7 @@ from msgspec import Struct
 from evonet.calibration.relations import Relation, dependent_sets, exact_relations
 from evonet.calibration.summary import Mixture
 from evonet.core.rows import Rows
-from evonet.core.scaling import Scaling
+from evonet.core.scaling import Scaling, standard_scores
 
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 2048, 32, 100_000  # that are summarised
 _MOST_FEATURES = 64  # to measure a distance in
@@ -56,7 +56,7 @@ class Domain:
         mixture = Mixture.of(X, np.where(self.relevances > 0, 1.0, _IDLE_WEIGHT))
         extents = [metric.extent_of(X) for metric in self._metrics_on(mixture.draw())]
         deviations = Scaling.standard(targets, np.ones(len(X))).scale
-        sets = dependent_sets(Scaling.standard(X, np.ones(len(X))).apply(X), self.relevances)
+        sets = dependent_sets(standard_scores(X), self.relevances)
         statistics = np.stack([targets.min(axis=0), targets.max(axis=0), deviations])
         return Summary(mixture, extents, exact_relations(X), sets, statistics)
 

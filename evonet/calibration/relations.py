@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 from evonet.calibration.noise import rank_polynomials
 from evonet.calibration.summary import exclusive_runs
+from evonet.core.rows import count_levels
 from evonet.core.terms import BALANCED, MOST_PLANNED_LEVELS, MOST_PLANNED_RUNS
 
 _MOST_FEATURES = 100
@@ -82,7 +83,7 @@ def dependent_sets(scaled: np.ndarray, relevances: np.ndarray) -> list[np.ndarra
 def _is_spanned(table: np.ndarray) -> bool:
     """Whether these are a plan's balanced factors or a mixture's parts. Its few runs stand for the
     whole space between them."""
-    n_levels = [len(np.unique(column)) for column in table.T]
+    n_levels = count_levels(table)
     if len(table) > MOST_PLANNED_RUNS or max(n_levels) > MOST_PLANNED_LEVELS:
         return False
     correlations = np.corrcoef(table.T)

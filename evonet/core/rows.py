@@ -88,7 +88,7 @@ class Rows(NamedTuple):
 
     def _is_every_combination(self) -> bool:
         """Whether this is a truth table, such as XOR's: it leaves no other row to generalise to."""
-        n_levels = [len(np.unique(column)) for column in self.inputs.T]
+        n_levels = count_levels(self.inputs).tolist()
         several = sum(count > 1 for count in n_levels) > 1
         return several and math.prod(n_levels) == len(np.unique(self.inputs, axis=0)) == len(
             self.sample_weight
@@ -115,6 +115,12 @@ class Rows(NamedTuple):
 def each_class(chances: np.ndarray) -> np.ndarray:
     """With a column for each class, where one column stood for two classes."""
     return np.hstack([1 - chances, chances]) if chances.shape[1] == 1 else chances
+
+
+def count_levels(table: np.ndarray) -> np.ndarray:
+    """How many different values each column has."""
+    ordered = np.sort(table, axis=0)
+    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1], axis=0)
 
 
 def row_hashes(*tables: np.ndarray) -> np.ndarray:

@@ -183,6 +183,11 @@ class Scaling:
         return np.log(self.scale).sum() + np.log(table[:, logged]).sum(axis=1)
 
 
+def standard_scores(table: np.ndarray) -> np.ndarray:
+    """The table under its own standard scaling, with every row counted once."""
+    return Scaling.standard(table, np.ones(len(table))).apply(table)
+
+
 def median_and_spread(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The spread is the standard deviation of a normal column with the same median distance."""
     sample = columns[:20_000]

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.special import ndtri
 
-from evonet.core.rows import MANY_SETTINGS, REPLICATED, Rows, row_hashes
+from evonet.core.rows import MANY_SETTINGS, REPLICATED, Rows, count_levels, row_hashes
 from evonet.core.scaling import AnyTransform, Log, Ramp, Scaling, Step, Warp
 
 _MOST_ROWS = 4096  # to judge a column's shape by
@@ -43,10 +43,10 @@ def with_transforms(scaling: Scaling, rows: Rows) -> Scaling:
 
 def _is_replicated_factorial(X: np.ndarray) -> bool:
     """Whether it has a few levels of several inputs, in every combination and more than once."""
-    if len(np.unique(row_hashes(X))) >= MANY_SETTINGS:
+    if (n_settings := len(np.unique(row_hashes(X)))) >= MANY_SETTINGS:
         return False
-    n_levels = [len(np.unique(column)) for column in X.T]
-    return max(n_levels) < math.prod(n_levels) == len(np.unique(X, axis=0)) <= len(X) / REPLICATED
+    n_levels = count_levels(X).tolist()
+    return max(n_levels) < math.prod(n_levels) == n_settings <= len(X) / REPLICATED
 
 
 def _tailedness(scaled: np.ndarray) -> np.ndarray:

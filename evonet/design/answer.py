@@ -137,7 +137,8 @@ def _windows(task: Task, setting: np.ndarray, margins: np.ndarray) -> pd.DataFra
         trials = np.repeat(setting, len(shares), axis=0)
         trials[:, j] += shares * (bound - setting[0, j])
         trials, violations, _ = task.score(trials)
-        costs = [goal.cost(task.table(trials)) for goal in task.goals]
+        table = task.table(trials)
+        costs = [goal.cost(table) for goal in task.goals]
         good = np.logical_and.accumulate((violations == 0) & (costs <= limits).all(axis=0))
         return float(trials[good.sum() - 1, j] if good.any() else setting[0, j])
 

@@ -14,6 +14,7 @@ from evonet.calibration.folds import group_codes
 from evonet.checks import is_integer, require
 from evonet.core.layers import unscaled_layers
 from evonet.core.refiners import Refiner
+from evonet.core.rows import count_levels
 from evonet.core.scaling import Log, Warp
 from evonet.core.threads import using_threads
 from evonet.estimators.fitting import fit_predictor
@@ -243,8 +244,7 @@ class EvoMLP(BaseEstimator):
 def _n_levels(X: np.ndarray) -> np.ndarray:
     """Of each column, among rows enough to show whether it has only a few."""
     rows = np.random.default_rng(0).integers(len(X), size=1000) if len(X) > 1000 else slice(None)
-    ordered = np.sort(X[rows], axis=0)
-    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1], axis=0)
+    return count_levels(X[rows])
 
 
 def _learnt(estimator: EvoMLP) -> dict[str, Any]:

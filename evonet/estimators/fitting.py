@@ -45,6 +45,7 @@ def _single(
     share = _SEARCH_SHARE if projects else 1
     tested = fit_network(problem, config.with_share_of_time(share), rng, earlier)
     log = tested.fit.log
+    # A fitness of the user's own leaves no other formulas.
     if projects and len(tested.fit.formulas) > 1 and not log.ended_by_user:
         try:
             return tested._replace(fit=projected(problem, config, tested, rng))

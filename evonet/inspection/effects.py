@@ -93,9 +93,9 @@ def at_middle(model: Model, features: np.ndarray) -> np.ndarray:
 
 def sliced(
     model: Model, features: np.ndarray, names: Sequence[str], grids: Sequence[np.ndarray]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ``moved`` rows, in which a mixture's other parts make up its total; and the points at
-    which they can."""
+) -> np.ndarray:
+    """The mean outputs of the ``moved`` rows, in which a mixture's other parts make up its total.
+    They are NaN at the points where those cannot."""
     rows, domain = moved(model, features, names, grids), model.predictor.domain
     shown = np.isin(model.owners, [model.input_names.index(name) for name in names])
     flat, possible = rows.reshape(-1, rows.shape[-1]), np.ones(rows.shape[:-1], bool)
@@ -110,7 +110,8 @@ def sliced(
                 model.estimator.input_range_[:, relation.columns],
             )
             possible &= (np.abs(parts - parts.clip(low, high)) <= 0.01 * (high - low)).all(axis=-1)
-    return rows, possible.all(axis=-1)
+    means = mean_outputs(model.outputs, rows, np.ones(possible.shape))
+    return np.where(possible.all(axis=-1)[..., None], means, np.nan)
 
 
 def plausibility(model: Model, rows: np.ndarray) -> np.ndarray:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from evonet.core.rows import row_hashes
-from evonet.core.scaling import Scaling
+from evonet.core.rows import count_levels, row_hashes
+from evonet.core.scaling import standard_scores
 from evonet.core.terms import (
     BALANCED,
     MOST_PLANNED_LEVELS,
@@ -35,13 +35,9 @@ def is_planned(model: Model, features: np.ndarray) -> bool:
     n_runs, n_features = features.shape
     if model.classes or n_runs > MOST_PLANNED_RUNS or n_features > _MOST_FEATURES:
         return False
-    if (
-        not 1
-        < max(len(np.unique(column)) for column in features.T)
-        <= min(MOST_PLANNED_LEVELS, n_runs - 1)
-    ):
+    if not 1 < count_levels(features).max() <= min(MOST_PLANNED_LEVELS, n_runs - 1):
         return False
-    table = Scaling.standard(features, np.ones(n_runs)).apply(features)
+    table = standard_scores(features)
     others = model.owners[:, None] != model.owners
     balanced = np.abs(others * (table.T @ table)).max() < BALANCED * n_runs
     replicated = len(np.unique(row_hashes(features))) < n_runs
@@ -71,11 +67,13 @@ class Runs:
 
     @classmethod
     def of(cls, model: Model, X: pd.DataFrame, y: np.ndarray, design: Design) -> Runs | None:
-        if design.forward or len(X) > MOST_PLANNED_RUNS or not is_planned(model, model.features(X)):
+        if design.forward or len(X) > MOST_PLANNED_RUNS:
+            return None
+        if not is_planned(model, features := np.asarray(model.features(X))):
             return None
         groups = np.zeros(len(y)) if design.groups is None else design.groups
         targets, blocks = y.reshape(len(y), -1).astype(np.float64), pd.factorize(groups)[0]
-        return cls(model, np.asarray(model.features(X)), targets, blocks, design.run_order)
+        return cls(model, features, targets, blocks, design.run_order)
 
     @cached_property
     def are_few(self) -> bool:
@@ -83,8 +81,8 @@ class Runs:
         n_settings, networks = len(np.unique(row_hashes(self.features))), self.model.networks
         if len(networks) > 1 or n_settings >= _SETTINGS_PER_TERM * (len(self._terms) + 1):
             return False
-        spare = (self.freedom(self._slopes(k)) for k in range(self.targets.shape[1]))
-        return networks[0].structure.n_weights <= self.targets.size and min(spare) > 0
+        short = networks[0].structure.n_weights <= self.targets.size
+        return short and min(map(self.freedom, self._slopes)) > 0
 
     @cached_property
     def block_columns(self) -> np.ndarray:
@@ -107,7 +105,7 @@ class Runs:
 
     def fits(self, target: int) -> pd.DataFrame:
         """The formula, beside least squares on a line and, if it can be estimated, a quadratic."""
-        rows, y = {OURS: self._fit(target, self.fitted(target), self._slopes(target))}, self.targets
+        rows, y = {OURS: self._fit(target, self.fitted(target), self._slopes[target])}, self.targets
         lines = [term for term in self._terms if len(term) == 1]
         for name, terms in (QUADRATIC, self._terms), (LINEAR, lines):
             if estimable(self._table, terms) == terms:
@@ -141,19 +139,20 @@ class Runs:
         axes, sizes, _ = np.linalg.svd(both / (np.linalg.norm(both, axis=0) + 1e-300), False)
         return axes[:, sizes > 1e-6]
 
-    def _slopes(self, target: int) -> np.ndarray:
-        """Of the predictions in each weight. For a polynomial, these are its terms."""
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        """Of the predictions: (targets, runs, weights). For a polynomial, these are its terms."""
         network = self.model.networks[0]
 
         def moved(change: np.ndarray) -> np.ndarray:
             return replace(network, weights=network.weights + change).predict(self.features)
 
         nudges = _NUDGE * np.eye(network.structure.n_weights)
-        return np.column_stack([(moved(way) - moved(-way))[:, target] for way in nudges])
+        return np.stack([(moved(way) - moved(-way)).T for way in nudges], axis=-1)
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return Scaling.standard(self.features, np.ones(len(self.features))).apply(self.features)
+        return standard_scores(self.features)
 
     @cached_property
     def _terms(self) -> list[tuple[int, ...]]:

@@ -33,11 +33,8 @@ class InteractionDisplay(InputsDisplay):
             grid, (levels, places) = self._axis(names[0], _N_POINTS)[0], self._axis(names[1], 2)
             if levels.dtype != object:
                 levels = np.unique(np.quantile(np.unique(places), [0, 0.5, 1], method="nearest"))
-            rows, possible = effects.sliced(self.model, middle, names, [grid, levels])
-            values = effects.mean_outputs(self.model.outputs, rows, np.ones(rows.shape[:-1]))
-            self.panels.append(
-                (names, grid, levels, np.where(possible, values[..., index], np.nan))
-            )
+            means = effects.sliced(self.model, middle, names, [grid, levels])
+            self.panels.append((names, grid, levels, means[..., index]))
         self._make_room(len(self.panels), _N_COLUMNS, 3.1)
 
     def _draw(self, ax: Axes) -> None:

@@ -51,9 +51,8 @@ class SurfaceDisplay(InputsDisplay):
         """A plan covers the space between its runs."""
         grids, places = zip(*(self._axis(name, _N_FINE) for name in names), strict=True)
         middle = np.unique(effects.at_middle(self.model, self.features), axis=0)
-        rows, possible = effects.sliced(self.model, middle, names, grids)
-        means = effects.mean_outputs(self.model.outputs, rows, np.ones(rows.shape[:-1]))
-        return Surface(names, grids, places, np.where(possible, means[None, ..., output], np.nan))
+        means = effects.sliced(self.model, middle, names, grids)
+        return Surface(names, grids, places, means[None, ..., output])
 
     def _surface(self, names: tuple[str, ...], output: int) -> Surface:
         grids, places = zip(*(self._axis(name, _N_POINTS) for name in names), strict=True)

@@ -4,7 +4,8 @@ import numpy as np
 from scipy.linalg import null_space
 from scipy.sparse.csgraph import connected_components
 
-from evonet.core.scaling import Scaling
+from evonet.core.rows import count_levels
+from evonet.core.scaling import standard_scores
 from evonet.ensemble.radial import RadialLayer
 
 _NEIGHBOURS = 10
@@ -23,7 +24,7 @@ def between_neighbours(
     nearest = layer.nearest(X, n + 1)
     ends = layer.centres[nearest[starts, rng.integers(n + 1, size=count)]]
     shares = rng.normal(0.25, 0.5, ends.shape)
-    stepped = n_levels(X) <= _FEW_LEVELS
+    stepped = count_levels(X) <= _FEW_LEVELS
     shares[:, stepped] = shares[:, stepped] > 0.5
     return (X[starts] + shares * (ends - X[starts])).clip(X.min(axis=0), X.max(axis=0))
 
@@ -33,7 +34,7 @@ def around(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
     Columns with a fixed total, such as a mixture's or a category's, move together.
     """
-    ties = null_space(Scaling.standard(X, np.ones(len(X))).apply(X), _TIED)
+    ties = null_space(standard_scores(X), _TIED)
     n_sets, sets = connected_components(np.abs(ties @ ties.T) > _TIED)
     donors, ones, others = rng.integers(len(X), size=(3, count, n_sets))
     starts = np.where(
@@ -50,7 +51,7 @@ def beyond(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
 
     An input that was never negative stays so. A planned experiment gets no such rows.
     """
-    if not len(free := np.flatnonzero(n_levels(X) > _PLANNED_LEVELS)):
+    if not len(free := np.flatnonzero(count_levels(X) > _PLANNED_LEVELS)):
         return X[:0]
     columns, upward = rng.choice(free, count), rng.random(count) < 0.5
     outermost = np.array([np.unique(X[:, j])[[0, 2, -3, -1]] for j in columns]).T
@@ -59,7 +60,3 @@ def beyond(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     rows = X[rng.integers(len(X), size=count)]
     rows[np.arange(count), columns] = np.where(outermost[0] < 0, values, values.clip(0))
     return rows
-
-
-def n_levels(X: np.ndarray) -> np.ndarray:
-    return np.array([len(np.unique(column)) for column in X.T])

@@ -6,7 +6,7 @@ import numpy as np
 
 from evonet.calibration.held_out import optimism
 from evonet.core.likelihoods.base import Likelihood
-from evonet.core.rows import Rows
+from evonet.core.rows import Rows, count_levels
 from evonet.estimators.projection import made_up
 from evonet.estimators.projection.reference import Reference
 from evonet.evolve.config import Config, Outcome
@@ -33,7 +33,7 @@ def projects(problem: Problem, config: Config) -> bool:
     if not (_LEAST_ROWS <= problem.n_rows <= _MOST_ROWS and problem.n_inputs <= _MOST_INPUTS):
         return False
     # With under two rows for each number, it would choose among the inputs by chance.
-    n_levels = made_up.n_levels(X)
+    n_levels = count_levels(X)
     enough = n_levels.max() > 1 and 2 * np.count_nonzero(n_levels > 2) <= problem.n_rows
     plain = not problem.robust and (groups is None or problem.replicated)
     return bool(enough and plain and np.ptp(targets))

@@ -79,16 +79,19 @@ def _as_surface(structure: Structure, problem: Problem) -> float:
 
     Its weights are linear and its terms are few, so chance wins no more than this pays for.
     """
+    if problem.classes is not None:
+        return math.inf
     last, n_terms = problem.n_inputs, len(problem.surface_terms)
     pairs = [fed for kind, fed in structure.hidden if kind == "product" and len(fed) == 2]
     plain = len(pairs) == structure.n_hidden and all(b <= last for _, b in pairs)
     used, count = structure.used_inputs, structure.n_weights - 1
-    if problem.classes is not None or not (plain and 0 < count <= n_terms and used[-1] < last):
+    if not (plain and 0 < count <= n_terms and used[-1] < last):
         return math.inf
     # Weak heredity: an interaction is likelier where its main effects are in.
     orphans = sum(len({a, b} - {*structure.outputs[0].sources}) for a, b in pairs if a != b)
     # It may name its factors first, and then its terms among theirs.
-    n_theirs = max(sum({*term} <= {*used.tolist()} for term in problem.surface_terms), count)
+    factors = {*used.tolist()}
+    n_theirs = max(sum(factors.issuperset(term) for term in problem.surface_terms), count)
     names = min(_log_ways(n_terms, count), _choice(last, len(used)) + _log_ways(n_theirs, count))
     return _SQUARED_ERROR.anything + names + _ORPHAN * orphans
 
